@@ -1,0 +1,1 @@
+//! Runs a small language model on the CPU.
