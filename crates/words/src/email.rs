@@ -1,0 +1,125 @@
+//! Email addresses, written or spelled out.
+
+use email_address::EmailAddress;
+use onbook_flow::{Reading, Value};
+
+use crate::digits::group_at;
+use crate::english as en;
+use crate::span::{Evidence, Span, reading_of};
+use crate::text::{Kind, Text};
+
+/// The marks that addresses have in practice.
+const INNER_MARKS: &str = "._-+%'&=";
+/// In bytes.
+const LONGEST: usize = 254;
+
+pub fn span_at(text: &Text, at: usize) -> Option<Span> {
+    let continues = text.glued(at) && (text.is_term(at - 1) || text.is_mark(at - 1, "@_-+%&="));
+    let after_dot = text.joins(at.wrapping_sub(1), ".") && text.is_term(at - 2);
+    if continues || after_dot || !(text.is_term(at) || text.key(at) == "_") {
+        return None;
+    }
+    let end = chunk_end(text, at);
+    let written = text.written(at..end);
+    let spelled = spelled_at(text, at);
+    if written.contains('@') && spelled.as_ref().is_none_or(|span| span.tokens.end <= end) {
+        // Any other mark that touches it may be part of it.
+        let entangled = text.glued(at) && !text.is_mark(at - 1, "<([\"',;:.");
+        return Some(
+            Span::one(at..end, address(written).filter(|_| !entangled)).only(Evidence::Partial, entangled),
+        );
+    }
+    spelled
+}
+
+/// The end of the tokens that are written together, less the punctuation of the sentence.
+fn chunk_end(text: &Text, at: usize) -> usize {
+    let mut end = at + 1;
+    while text.glued(end) && (text.is_term(end) || text.is_mark(end, INNER_MARKS) || text.key(end) == "@") {
+        end += 1;
+    }
+    while end > at + 1 && text.is_mark(end - 1, ".'-") {
+        end -= 1;
+    }
+    end
+}
+
+fn address(written: &str) -> Option<Value> {
+    let (local, domain) = written.split_once('@')?;
+    let (_, top) = domain.rsplit_once('.')?;
+    let named = top.chars().count() >= 2 && (top.chars().all(char::is_alphabetic) || top.starts_with("xn--"));
+    let hostname = domain.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-'));
+    let address = format!("{}@{}", local.replace('’', "'"), domain.to_lowercase());
+    (named && hostname && EmailAddress::is_valid(&address)).then_some(Value::Text(address))
+}
+
+/// A word that is more likely part of the sentence than of the address.
+fn is_carrier(text: &Text, at: usize) -> bool {
+    [&en::LEAD, &en::EMAIL_LEAD, &en::COURTESY, &en::STOP_WORDS, &en::EXCLUDING, &en::QUALIFYING]
+        .iter()
+        .any(|carriers| text.has(at, carriers))
+}
+
+/// Pieces join across a spoken sign, and when they are single letters or digits. Two whole words side by side
+/// may be one name ("dana smith at…") or not ("contact dana at…"), so both readings are given.
+fn spelled_at(text: &Text, start: usize) -> Option<Span> {
+    let (mut spelled, mut at) = (String::new(), start);
+    let (mut last_was_short, mut later_start, mut pieces) = (false, None, 0);
+    while spelled.len() <= LONGEST {
+        let open = spelled.is_empty() || spelled.ends_with(['@', '.', '_', '-', '+']);
+        if let Some((sign, end)) = text.find(at, &en::ADDRESS_SIGNS).filter(|_| !open) {
+            if sign == "@" && (spelled.contains('@') || (pieces == 1 && is_carrier(text, start))) {
+                return None;
+            }
+            (spelled, at) = (spelled + sign, end);
+            continue;
+        }
+        let paused = last_was_short && text.key(at) == "," && !spelled.contains('@');
+        let Some((piece, end)) = piece_at(text, at + usize::from(paused)) else { break };
+        let short = piece.chars().count() == 1 || piece.bytes().all(|byte| byte.is_ascii_digit());
+        if !open {
+            let in_domain = spelled.contains('@');
+            let finished = in_domain && spelled.rsplit('@').next().is_some_and(|domain| domain.contains('.'));
+            if (finished || paused) && !(short && last_was_short) {
+                break;
+            }
+            let numbered = piece.starts_with(|c: char| c.is_ascii_digit());
+            if pieces == 1 && !(short && last_was_short) && is_carrier(text, start) {
+                return None;
+            }
+            if !(numbered || (short && last_was_short)) {
+                if in_domain || later_start.is_some() || (!short && is_carrier(text, at)) {
+                    return None;
+                }
+                later_start = Some(spelled.len());
+            }
+        }
+        (spelled, at, last_was_short, pieces) = (spelled + &piece, end, short, pieces + 1);
+    }
+    let whole = address(&spelled)?;
+    let later = later_start.and_then(|from| address(&spelled[from..]));
+    let partial = later.is_some();
+    let reading = reading_of([Some(whole), later].into_iter().flatten().collect(), Reading::Ambiguous);
+    Some(Span::new(start..at, reading).only(Evidence::Partial, partial))
+}
+
+fn piece_at(text: &Text, at: usize) -> Option<(String, usize)> {
+    if !text.is_term(at) {
+        return None;
+    }
+    let end = chunk_end(text, at);
+    if end == at + 1 && text.is(at, Kind::Word) && !text.has(at, &en::OH) {
+        if let Some(group) = group_at(text, at, false) {
+            return Some((group.digits, group.end));
+        }
+        if let Some((times, next)) =
+            text.find(at, &en::REPEATS).filter(|(_, next)| text.key(*next).len() == 1)
+        {
+            return Some((text.key(next).repeat(times), next + 1));
+        }
+    }
+    // "d-a-n-a" is spelled, and "anne-marie" is written.
+    let written = text.written(at..end).to_lowercase();
+    let dictated = written.len() >= 5 && written.split('-').all(|letter| letter.len() == 1);
+    Some((if dictated { written.replace('-', "") } else { written }, end))
+}

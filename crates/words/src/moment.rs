@@ -1,0 +1,164 @@
+//! Puts a day, a time and a part of the day together, in whatever order they are said.
+
+use jiff::civil::{Date, Time};
+use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::{SignedDuration, Timestamp, Unit, ZonedDateTime};
+use onbook_flow::{Reading, Type, Value};
+
+use crate::clock::{Clock, clock_at};
+use crate::date::{Calendar, Days, length_at};
+use crate::english::{self as en, DayPart};
+use crate::locale::Locale;
+use crate::span::{Evidence, Span, reading_of, starts_midway};
+use crate::text::{Kind, Text};
+
+#[derive(Default)]
+struct Moment {
+    days: Option<Days>,
+    clock: Option<Clock>,
+    part: Option<DayPart>,
+    zone: Option<&'static str>,
+    end: usize,
+}
+
+pub fn span_at(text: &Text, at: usize, ty: &Type, now: &ZonedDateTime, locale: Locale) -> Option<Span> {
+    if starts_midway(text, at) || text.is(at, Kind::Mark) {
+        return None;
+    }
+    if let Some((instant, end)) = stamp_at(text, at).or_else(|| soon_at(text, at, now, locale)) {
+        let local = now.time_zone().to_datetime(instant);
+        let value = match ty {
+            Type::Date => Value::Date(local.date()),
+            Type::Time => Value::Time(Time::new(local.hour(), local.minute(), 0, 0).ok()?),
+            _ => Value::DateTime(instant),
+        };
+        let span = Span::one(at..end, Some(value)).only(Evidence::Weak, text.has(at, &en::NOW));
+        return Some(span.only(Evidence::Partial, *ty == Type::Date && !text.has(at, &en::NOW)));
+    }
+    let moment = moment_at(&Calendar { text, today: now.date(), locale }, at)?;
+    let Moment { days, clock, part, zone, end } = &moment;
+    let (reading, weak, more) = match (ty, days, clock) {
+        (Type::Date, Some(days), _) => {
+            let reading = reading_of(days.dates.iter().copied().map(Value::Date).collect(), days.several());
+            (reading, days.weak, clock.is_some() || (part.is_some() && days.end < *end))
+        }
+        (Type::Time, _, Some(clock)) => {
+            let reading =
+                reading_of(clock.times(*part).into_iter().map(Value::Time).collect(), Reading::Ambiguous);
+            (
+                reading,
+                clock.bare && part.is_none() && !text.follows(at, &en::AT) && days.is_none(),
+                days.is_some() || zone.is_some(),
+            )
+        }
+        (Type::DateTime, Some(days), Some(clock)) => (instants(&moment, days, clock, now), false, false),
+        _ => (Reading::Nothing, false, false),
+    };
+    let doubtful = clock.is_some_and(|clock| clock.doubtful) || (weak && reading == Reading::Invalid);
+    Some(Span::new(at..*end, reading).only(Evidence::Weak, weak).only(Evidence::Partial, more || doubtful))
+}
+
+/// An RFC 3339 timestamp, with its offset.
+fn stamp_at(text: &Text, at: usize) -> Option<(Timestamp, usize)> {
+    const TOKENS: std::ops::RangeInclusive<usize> = 10..=17;
+    text.digits(at, 4..=4).filter(|_| text.key(at + 5) == "t")?;
+    TOKENS.rev().find_map(|size| Some((text.written(at..at + size).parse().ok()?, at + size)))
+}
+
+/// "now", "in two hours", "ten minutes ago".
+fn soon_at(text: &Text, at: usize, now: &ZonedDateTime, locale: Locale) -> Option<(Timestamp, usize)> {
+    if let Some(end) = text.after(at, &en::NOW) {
+        return Some((now.timestamp(), end));
+    }
+    let minutes_at = |at| {
+        text.find(at, &en::SHORT_WHILES).or_else(|| match length_at(text, at, locale)? {
+            (Unit::Hour, hours, end) => Some((hours * 60, end)),
+            (Unit::Minute, minutes, end) => Some((minutes, end)),
+            _ => None,
+        })
+    };
+    let start = text.skip(at, &en::IN);
+    let (first, next) = minutes_at(start)?;
+    let (second, end) = minutes_at(text.skip(next, &en::AND)).unwrap_or((0, next));
+    let (sign, end) = text.find(end, &en::FROM_NOW).or((start > at).then_some((1, end)))?;
+    Some((now.timestamp().checked_add(SignedDuration::from_mins(sign * (first + second))).ok()?, end))
+}
+
+fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
+    let text = calendar.text;
+    let mut moment = Moment { end: start, ..Moment::default() };
+    loop {
+        let first = moment.end == start;
+        let paused = if first { start } else { text.skip_mark(moment.end, ",") };
+        let iso = text.key(paused) == "t" && text.glued(paused);
+        let at =
+            if first { start } else { text.skip(text.skip(paused + usize::from(iso), &en::AT), &en::ON) };
+        if moment.days.is_none()
+            && let Some(days) = calendar.days_at(at)
+        {
+            // "tonight" and "this evening" say both.
+            moment.part = moment.part.or(text.find(days.end - 1, &en::DAY_PARTS).map(|(part, _)| part));
+            moment.end = days.end;
+            moment.days = Some(days);
+        } else if moment.part.is_none()
+            && !text.follows(at, &en::GREETING)
+            && let Some((part, end)) = text.find(paused, &en::DAY_PARTS)
+        {
+            (moment.part, moment.end) = (Some(part), end);
+        } else if moment.clock.is_none()
+            && let Some(clock) = clock_at(text, at, calendar.locale)
+        {
+            let introduced = text.follows(at, &en::AT) || text.has(clock.end, &en::DAY_PARTS);
+            let beside_part = moment.part.is_some() && at == moment.end && !text.is(clock.end, Kind::Word);
+            let counts_something = clock.bare && !introduced && !beside_part;
+            if counts_something && !first {
+                break;
+            }
+            moment.clock = Some(if iso { clock.on_24_hours() } else { clock });
+            moment.end = clock.end;
+            if let Some((zone, end)) = text.find(clock.end, &en::ZONES) {
+                (moment.zone, moment.end) = (Some(zone), text.skip(end, &en::TIME_WORD));
+            }
+            if counts_something && start > 0 {
+                break;
+            }
+        } else {
+            break;
+        }
+    }
+    (moment.end > start).then_some(moment)
+}
+
+fn instants(moment: &Moment, days: &Days, clock: &Clock, now: &ZonedDateTime) -> Reading {
+    let named = moment.zone.and_then(|name| TimeZone::get(name).ok());
+    let zone = named.as_ref().unwrap_or(now.time_zone());
+    let times = clock.times(moment.part);
+    let on = |date: Date| {
+        let mut found = Vec::new();
+        for time in &times {
+            // The small hours of "Friday night" are on Saturday, and "Friday at midnight" may be at either end.
+            let overnight = matches!(moment.part, Some(DayPart::Night | DayPart::Evening)) && time.hour() < 6;
+            let dates = match overnight || (clock.is_midnight() && date == now.date()) {
+                true => [date.tomorrow().ok(), None],
+                false => [Some(date), date.tomorrow().ok().filter(|_| clock.is_midnight())],
+            };
+            for local in dates.into_iter().flatten().map(|date| date.to_datetime(*time)) {
+                let offsets = match zone.to_ambiguous_timestamp(local).offset() {
+                    AmbiguousOffset::Unambiguous { offset } => vec![offset],
+                    AmbiguousOffset::Fold { before, after } => vec![before, after],
+                    AmbiguousOffset::Gap { .. } => vec![],
+                };
+                found.extend(
+                    offsets.iter().filter_map(|offset| offset.to_timestamp(local).ok()).map(Value::DateTime),
+                );
+            }
+        }
+        found
+    };
+    let by_day: Vec<_> = days.dates.iter().map(|date| on(*date)).collect();
+    match by_day.first() {
+        // A reading cannot be both ordered and open, so an open time is asked about on the likeliest day.
+        Some(first) if first.len() != 1 && !days.ambiguous => reading_of(first.clone(), Reading::Ambiguous),
+        _ => reading_of(by_day.concat(), days.several()),
+    }
+}

@@ -1,0 +1,134 @@
+//! Amounts of money, and whether they are in the variable's currency.
+
+use onbook_flow::{Reading, Value};
+use rust_decimal::Decimal;
+
+use crate::english as en;
+use crate::locale::Locale;
+use crate::number::{Number, after_sign, count_at, number_at, small_at};
+use crate::span::{Evidence, Span, starts_midway};
+use crate::text::{Kind, Text};
+
+/// ISO 4217 codes that are not also English words.
+const CODES: &str = "USD EUR GBP JPY CNY CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RUB UAH INR PKR LKR NPR \
+    BDT SGD HKD TWD KRW THB VND IDR MYR PHP AED SAR QAR KWD BHD OMR JOD TND ILS EGP ZAR NGN KES GHS UGX TZS BRL MXN \
+    ARS CLP COP BTC ETH";
+
+/// How many decimals an amount in this currency has.
+pub fn decimals(code: Option<&str>) -> u32 {
+    match code.map(str::to_ascii_uppercase).as_deref() {
+        Some("JPY" | "KRW" | "VND" | "CLP" | "ISK" | "UGX") => 0,
+        Some("KWD" | "BHD" | "OMR" | "JOD" | "TND") => 3,
+        Some("BTC" | "ETH") => 8,
+        _ => 2,
+    }
+}
+
+/// The codes that the currency named at `at` can stand for.
+pub fn currency_at<'a>(text: &Text, at: usize, wanted: Option<&'a str>) -> Option<(&'a str, usize)> {
+    text.find_in_any_language(at, &en::CURRENCIES).or_else(|| {
+        let key = Some(text.key(at)).filter(|key| key.len() == 3 && text.is(at, Kind::Word))?;
+        let mut codes = CODES.split(' ').chain(wanted);
+        codes.find(|code| code.eq_ignore_ascii_case(key)).map(|code| (code, at + 1))
+    })
+}
+
+pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> Option<Span> {
+    if starts_midway(text, at) && !text.is(at, Kind::Mark) {
+        return None;
+    }
+    let mut named = Vec::new();
+    let mut currencies = |mut at| {
+        for _ in 0..2 {
+            let Some((codes, end)) = currency_at(text, at, wanted) else { break };
+            named.push(codes);
+            at = end;
+        }
+        at
+    };
+    let unsigned = if text.glued(at) { at } else { after_sign(text, at) };
+    let prefixed = currencies(unsigned);
+    let start = if prefixed > unsigned { after_sign(text, prefixed) } else { prefixed };
+    let Number { mut value, mut end, evidence } = amount_at(text, start, locale)?;
+    let bare_end = end;
+    if !(text.is(end, Kind::Mark)
+        && !text.glued(end)
+        && text.glued(end + 1)
+        && text.is(end + 1, Kind::Digits))
+    {
+        let hyphen = usize::from(text.joins(end, "-") && currency_at(text, end + 1, wanted).is_some());
+        end = currencies(end + hyphen);
+    }
+    if let Some((codes, next)) = text.find(end, &en::CENTS).filter(|_| named.is_empty()) {
+        named.push(codes);
+        (value, end) = (value.map(|cents| (cents / Decimal::ONE_HUNDRED).normalize()), next);
+    } else if let Some((cents, codes, next)) = cents_at(text, end, end > bare_end) {
+        named.extend(codes);
+        let whole = value.filter(Decimal::is_integer);
+        (value, end) = (whole.and_then(|whole| whole.checked_add(Decimal::new(cents, 2))), next);
+    } else if let Some((readings, next)) = value.and_then(|whole| spoken_price(text, whole, start, end)) {
+        let suffix = currency_at(text, next, wanted);
+        named.extend(suffix.map(|(codes, _)| codes));
+        let reading = if fits(&named, wanted) { Reading::Ambiguous(readings) } else { Reading::Invalid };
+        return Some(Span::new(at..suffix.map_or(next, |(_, end)| end), reading));
+    }
+    let negative = unsigned > at || start > prefixed;
+    // Too many decimals, even zeros, are a slip or another locale's thousands: 1.900.
+    let value = value
+        .filter(|value| fits(&named, wanted) && value.scale() <= decimals(wanted).max(2))
+        .filter(|value| value.normalize().scale() <= decimals(wanted))
+        .map(|value| Value::Number(if negative { -value } else { value }.normalize()));
+    let span = Span::one(at..end, value).only(evidence, named.is_empty() || evidence == Evidence::Partial);
+    Some(span.only(Evidence::Weak, named.is_empty()))
+}
+
+fn fits(named: &[&str], wanted: Option<&str>) -> bool {
+    wanted.is_none_or(|wanted| {
+        named.iter().all(|codes| codes.split(' ').any(|code| code.eq_ignore_ascii_case(wanted)))
+    })
+}
+
+fn amount_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
+    if let Some(end) = text.after(at, &en::ONE).filter(|end| text.is(*end, Kind::Word))
+        && currency_at(text, end, None).is_some()
+    {
+        return Some(Number { value: Some(Decimal::ONE), end, evidence: Evidence::Plain });
+    }
+    let mut number = number_at(text, at, locale)?;
+    if text.has(at, &en::LOOSE_COUNTS) {
+        number.evidence = Evidence::Partial;
+    }
+    if let Some((scale, end)) = text.find(number.end, &en::MONEY_SCALES).filter(|_| text.glued(number.end)) {
+        number.value = number.value.and_then(|value| Some(value.checked_mul(scale.into())?.normalize()));
+        number.end = end;
+    }
+    Some(number)
+}
+
+/// "and fifty cents". Straight after the currency's name the unit may be left out, if nothing else follows.
+fn cents_at(text: &Text, at: usize, after_currency: bool) -> Option<(i64, Option<&'static str>, usize)> {
+    if let Some((hundredths, end)) = text.find(at, &en::ADDED_FRACTIONS) {
+        return Some((hundredths, None, end));
+    }
+    let (cents, end) = count_at(text, text.skip(text.skip_mark(at, ","), &en::AND))?;
+    if let Some((codes, end)) = text.find(end, &en::CENTS) {
+        return Some((cents, Some(codes), end));
+    }
+    let ends = end == text.len() || text.has(end, &en::COURTESY) || text.is_mark(end, ".,!");
+    let alone = after_currency && cents >= 10 && text.key(at) != "," && ends && !text.joins(end, ".,");
+    alone.then_some((cents, None, end))
+}
+
+/// "twelve fifty" is 12.50 or 1,250.
+fn spoken_price(text: &Text, whole: Decimal, start: usize, at: usize) -> Option<(Vec<Value>, usize)> {
+    small_at(text, start).filter(|(_, end)| *end == at)?;
+    let (rest, end) = match text.after(at, &en::OH) {
+        Some(next) => small_at(text, next).filter(|(rest, _)| *rest < 10)?,
+        None => small_at(text, at).filter(|(rest, _)| *rest >= 10)?,
+    };
+    let hundreds = whole * Decimal::ONE_HUNDRED + Decimal::from(rest);
+    Some((
+        [hundreds / Decimal::ONE_HUNDRED, hundreds].map(|value| Value::Number(value.normalize())).into(),
+        end,
+    ))
+}
