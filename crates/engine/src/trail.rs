@@ -1,0 +1,229 @@
+//! What a thread has used and done, kept so that a correction can take it back to its first use of a value.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use onbook_flow::{Pc, Port, RuleId, Source, Value, VarId, WatcherId};
+use serde::{Deserialize, Serialize};
+
+use crate::Trace;
+use crate::machine::Machine;
+use crate::thread::{Position, ThreadId};
+use crate::variables::Origin;
+
+/// Lines that are remembered as said. A loop that says more than this may repeat itself after a correction.
+const REMEMBERED_LINES: usize = 64;
+
+/// One use of a variable's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Use {
+    /// The thread that can still be taken back to it.
+    pub thread: Option<ThreadId>,
+    /// For a condition or judgment, how it came out.
+    pub test: Option<(Test, Port)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Test {
+    Step(Pc),
+    Watch(WatcherId),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trail {
+    /// At most one for each variable, however long the thread runs.
+    checkpoints: Vec<Checkpoint>,
+    /// After a rewind: what need not be said or asked again, until the thread is back where it was.
+    retracing: Option<(Pc, Dialogue)>,
+    pub ran_tool: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Checkpoint {
+    position: Position,
+    first_used: Vec<VarId>,
+    /// The values before the thread overwrote them, between here and the next checkpoint.
+    overwritten: BTreeMap<VarId, Option<(Value, Origin)>>,
+    passed: BTreeSet<RuleId>,
+    instructed: BTreeSet<Pc>,
+    dialogue: Dialogue,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Dialogue {
+    said: Vec<(Pc, u32)>,
+    /// How often each question was answered or declined.
+    answered: BTreeMap<Pc, u32>,
+}
+
+impl Checkpoint {
+    fn absorb(&mut self, later: Self) {
+        self.first_used.extend(later.first_used);
+        for (variable, before) in later.overwritten {
+            self.overwritten.entry(variable).or_insert(before);
+        }
+        self.passed.extend(later.passed);
+        self.instructed.extend(later.instructed);
+        later.dialogue.said.into_iter().for_each(|line| self.dialogue.note_said(line));
+        for (pc, times) in later.dialogue.answered {
+            *self.dialogue.answered.entry(pc).or_default() += times;
+        }
+    }
+}
+
+impl Dialogue {
+    fn note_said(&mut self, line: (Pc, u32)) {
+        if self.said.len() < REMEMBERED_LINES {
+            self.said.push(line);
+        }
+    }
+}
+
+impl Trail {
+    /// Notes a line, and says whether it was said word for word before the rewind.
+    pub fn repeats(&mut self, pc: Pc, text: &str) -> bool {
+        let Some(checkpoint) = self.checkpoints.last_mut() else { return false };
+        let line = (pc, crate::trace::fingerprint(text.bytes().map(u32::from)));
+        checkpoint.dialogue.note_said(line);
+        let Some((_, before)) = &mut self.retracing else { return false };
+        before.said.iter().position(|said| *said == line).map(|index| before.said.remove(index)).is_some()
+    }
+
+    pub fn note_answer(&mut self, pc: Pc) {
+        if let Some(checkpoint) = self.checkpoints.last_mut() {
+            *checkpoint.dialogue.answered.entry(pc).or_default() += 1;
+        }
+    }
+
+    /// Whether this question had its one answer before the rewind, which therefore stands.
+    pub fn was_answered(&mut self, pc: Pc) -> bool {
+        self.retracing.as_mut().is_some_and(|(_, before)| before.answered.remove(&pc) == Some(1))
+    }
+
+    pub fn note_pass(&mut self, rule: RuleId) {
+        self.checkpoints.last_mut().map(|checkpoint| checkpoint.passed.insert(rule));
+    }
+
+    pub fn note_instruction(&mut self, pc: Pc) {
+        self.checkpoints.last_mut().map(|checkpoint| checkpoint.instructed.insert(pc));
+    }
+
+    pub fn note_leaving(&mut self, pc: Pc) {
+        self.retracing.take_if(|(resumes_at, _)| *resumes_at == pc);
+    }
+}
+
+impl Machine<'_> {
+    pub fn note_uses(&mut self, id: ThreadId, variables: &[VarId], test: Option<(Test, Port)>) {
+        let session = &mut *self.session;
+        let Some(thread) = session.threads.iter_mut().find(|thread| thread.id == id) else { return };
+        for variable in variables.iter().filter(|variable| self.flow[**variable].from == Source::User) {
+            let Some(slot) = session.slots.get_mut(variable) else { continue };
+            if slot.uses.iter().all(|used| used.thread != Some(id)) {
+                let checkpoint = Checkpoint {
+                    position: thread.position.clone(),
+                    first_used: vec![*variable],
+                    ..Checkpoint::default()
+                };
+                thread.trail.checkpoints.push(checkpoint);
+            }
+            let used = Use { thread: Some(id), test };
+            if !slot.uses.contains(&used) {
+                slot.uses.push(used);
+            }
+        }
+    }
+
+    pub fn note_overwrite(&mut self, id: ThreadId, variable: VarId) {
+        let session = &mut *self.session;
+        let thread = session.threads.iter_mut().find(|thread| thread.id == id);
+        if let Some(checkpoint) = thread.and_then(|thread| thread.trail.checkpoints.last_mut()) {
+            let before = || session.slots.get(&variable).map(|slot| (slot.value.clone(), slot.origin));
+            checkpoint.overwritten.entry(variable).or_insert_with(before);
+        }
+    }
+
+    /// The variable is to have a new value, which nothing has used.
+    pub fn forget_uses(&mut self, variable: VarId) {
+        let session = &mut *self.session;
+        let Some(slot) = session.slots.get_mut(&variable) else { return };
+        let uses = std::mem::take(&mut slot.uses);
+        for thread in
+            session.threads.iter_mut().filter(|thread| uses.iter().any(|used| used.thread == Some(thread.id)))
+        {
+            let checkpoints = &mut thread.trail.checkpoints;
+            let Some(index) =
+                checkpoints.iter().rposition(|checkpoint| checkpoint.first_used.contains(&variable))
+            else {
+                continue;
+            };
+            let mut checkpoint = checkpoints.remove(index);
+            checkpoint.first_used.clear();
+            if let Some(earlier) = checkpoints[..index].last_mut() {
+                earlier.absorb(checkpoint);
+            }
+        }
+    }
+
+    /// The thread can no longer go back, so its uses count as made outside the running steps.
+    pub fn leave_trail(&mut self, id: ThreadId) {
+        self.close_trail(id, |used| Use { thread: None, ..used });
+    }
+
+    /// The thread has made a write, so nothing that it used before can change.
+    pub fn note_write(&mut self, id: ThreadId) {
+        self.close_trail(id, |_| Use { thread: None, test: None });
+    }
+
+    fn close_trail(&mut self, id: ThreadId, settle: impl Fn(Use) -> Use) {
+        for checkpoint in std::mem::take(&mut self.thread_mut(id).trail.checkpoints) {
+            for variable in checkpoint.first_used {
+                let Some(slot) = self.session.slots.get_mut(&variable) else { continue };
+                for used in std::mem::take(&mut slot.uses) {
+                    let used = if used.thread == Some(id) { settle(used) } else { used };
+                    if !slot.uses.contains(&used) {
+                        slot.uses.push(used);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes the thread back to its first use of the variable, and undoes what it has derived since.
+    pub fn rewind(&mut self, id: ThreadId, variable: VarId) {
+        let thread = self.thread_mut(id);
+        let checkpoints = &mut thread.trail.checkpoints;
+        let Some(index) = checkpoints.iter().position(|checkpoint| checkpoint.first_used.contains(&variable))
+        else {
+            return;
+        };
+        let mut since = checkpoints.split_off(index).into_iter();
+        let Some(mut undone) = since.next() else { return };
+        since.for_each(|later| undone.absorb(later));
+
+        // A second correction may come before the thread is back where the first found it.
+        let (resumes_at, earlier) =
+            thread.trail.retracing.take().unwrap_or((thread.position.pc, Dialogue::default()));
+        undone.absorb(Checkpoint { dialogue: earlier, ..Checkpoint::default() });
+        thread.trail.retracing = Some((resumes_at, undone.dialogue));
+        self.withdraw(id);
+        let thread = self.thread_mut(id);
+        thread.go_to(undone.position.pc);
+        self.trace.push(Trace::Rewound(undone.position.pc));
+        self.thread_mut(id).position = undone.position;
+
+        for used in &undone.first_used {
+            if let Some(slot) = self.session.slots.get_mut(used) {
+                slot.uses.retain(|used| used.thread != Some(id));
+            }
+        }
+        self.session.passed.retain(|rule, _| !undone.passed.contains(rule));
+        self.session.instructed.retain(|(pc, _)| !undone.instructed.contains(pc));
+        for (derived, before) in undone.overwritten {
+            if self.session.slots.get(&derived).is_none_or(|slot| slot.origin != Origin::User) {
+                let (value, origin) = before.unwrap_or((Value::Null, Origin::Script));
+                self.assign(derived, value, Origin::Script);
+                self.session.slots.entry(derived).and_modify(|slot| slot.origin = origin);
+            }
+        }
+    }
+}
