@@ -2,8 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::net::IpAddr;
 
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
+use url::Url;
+
+use crate::{email, http};
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -33,4 +38,53 @@ impl fmt::Debug for Connection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Connection").field("kind", &self.kind()).finish_non_exhaustive()
     }
+}
+
+/// A connection that has been checked.
+pub(crate) enum Endpoint {
+    Http(Box<http::Service>),
+    Smtp(Box<email::Server>),
+    Outbox(email::Outbox),
+}
+
+impl Endpoint {
+    pub fn new(connection: Connection) -> Result<Self, String> {
+        Ok(match connection {
+            Connection::Http { base_url, headers } => {
+                Self::Http(http::Service::new(parse_url("base_url", &base_url, "http")?, &headers)?.into())
+            }
+            Connection::Smtp { url, from } => {
+                Self::Smtp(email::Server::new(&parse_url("url", &url, "smtp")?, &from)?.into())
+            }
+        })
+    }
+}
+
+/// Accepts `scheme` and its secure form. The error never quotes the URL.
+fn parse_url(key: &str, text: &str, scheme: &str) -> Result<Url, String> {
+    let text = text.trim();
+    let written = text.split_once("://").map(|(written, _)| written.to_lowercase()).unwrap_or_default();
+    if written.strip_suffix('s').unwrap_or(&written) != scheme {
+        return Err(format!("`{key}` must start with `{scheme}://` or `{scheme}s://`"));
+    }
+    let problem = match Url::parse(text) {
+        Ok(url) if url.fragment().is_some() => "it holds a `#`".to_owned(),
+        Ok(url) if !url.has_host() => "it has no host".to_owned(),
+        Ok(url) => return Ok(url),
+        Err(error) => error.to_string(),
+    };
+    Err(format!("`{key}` is not a valid URL ({problem}); in a password, percent-encode `#`, `/` and `?`"))
+}
+
+/// Without the brackets of an IPv6 address.
+pub(crate) fn host(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    host(url).eq_ignore_ascii_case("localhost") || host(url).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+pub(crate) fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

@@ -1,21 +1,38 @@
 //! Carries out the calls that the engine asks for, and says truthfully how each one ended.
 
 mod connection;
+mod email;
+mod function;
+mod http;
+mod json;
+mod knowledge;
+mod setback;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use onbook_flow::{Call, Failure, Flow, Outcome, Tool};
+use onbook_flow::{Call, Flow, Json, Outcome, Tool, ToolKind};
 use onbook_models::Embedder;
 use serde::Deserialize;
+use tokio::time::Instant;
 
 pub use connection::Connection;
+use connection::Endpoint;
+use function::Functions;
+use knowledge::Knowledge;
+use setback::Setback;
+
+/// The connection that exists, as the outbox, even when it is not configured.
+const MAIL: &str = "mail";
+/// Keeps deadlines within what a clock can hold.
+const LONGEST_WITHIN: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolLimits {
-    /// The largest result of a tool.
+    /// The largest answer of a service or a function.
     pub result_bytes: usize,
     /// The memory of one call of a function.
     pub function_memory_bytes: usize,
@@ -31,38 +48,124 @@ impl Default for ToolLimits {
 pub enum ToolsError {
     #[error("connection `{name}`: {problem}")]
     Connection { name: String, problem: String },
+    #[error("cannot read `{}`: {problem}", path.display())]
+    Document { path: PathBuf, problem: String },
+    #[error("cannot store the knowledge index in `{}`: {problem}", path.display())]
+    Index { path: PathBuf, problem: String },
 }
 
 pub struct Tools {
-    connections: BTreeMap<String, Connection>,
-    data_dir: PathBuf,
+    endpoints: BTreeMap<String, Endpoint>,
+    functions: Functions,
+    knowledge: Knowledge,
+    limits: ToolLimits,
 }
 
 impl Tools {
+    /// Checks the form of each connection. Nothing is connected or loaded until its first use.
     pub fn new(
         connections: BTreeMap<String, Connection>,
         data_dir: PathBuf,
-        _embedder: Option<Arc<dyn Embedder>>,
-        _limits: ToolLimits,
+        embedder: Option<Arc<dyn Embedder>>,
+        limits: ToolLimits,
     ) -> Result<Self, ToolsError> {
-        Ok(Self { connections, data_dir })
+        let knowledge = Knowledge::new(data_dir.join("knowledge"), embedder);
+        let mut endpoints =
+            BTreeMap::from([(MAIL.to_owned(), Endpoint::Outbox(email::Outbox::new(data_dir)))]);
+        for (name, connection) in connections {
+            match Endpoint::new(connection) {
+                Ok(endpoint) => endpoints.insert(name, endpoint),
+                Err(problem) => return Err(ToolsError::Connection { name, problem }),
+            };
+        }
+        Ok(Self { endpoints, functions: Functions::new(), knowledge, limits })
     }
 
+    /// The connections that the flow's tools name and the operator has not configured, in order of name.
     pub fn missing_connections(&self, flow: &Flow) -> Vec<String> {
-        let names = flow.tools.iter().filter_map(Tool::connection);
-        names.filter(|name| *name != "mail" && !self.connections.contains_key(*name)).map(Into::into).collect()
+        let named: BTreeSet<_> = flow.tools.iter().filter_map(Tool::connection).collect();
+        named.into_iter().filter(|name| !self.endpoints.contains_key(*name)).map(Into::into).collect()
     }
 
+    /// The outbox, when this flow's mail is written there instead of being sent.
     pub fn outbox(&self, flow: &Flow) -> Option<PathBuf> {
-        let mails = flow.tools.iter().any(|tool| tool.connection() == Some("mail"));
-        (mails && !self.connections.contains_key("mail")).then(|| self.data_dir.join("outbox"))
+        flow.tools.iter().find_map(|tool| match self.endpoint(tool)? {
+            Endpoint::Outbox(outbox) => Some(outbox.folder()),
+            _ => None,
+        })
     }
 
-    pub async fn prepare(&self, _flow: &Flow, _agent_folder: &Path) -> Result<(), ToolsError> {
+    /// Builds the flow's knowledge indexes, unless they exist, and refuses a connection of the wrong kind. An
+    /// index is named by its documents' content, so a parked session keeps its own after the files change.
+    pub async fn prepare(&self, flow: &Flow, agent_folder: &Path) -> Result<(), ToolsError> {
+        for tool in &flow.tools {
+            match (&tool.kind, self.endpoint(tool)) {
+                (ToolKind::Knowledge { folder, documents }, _) => {
+                    self.knowledge.prepare(agent_folder.join(folder), documents).await?;
+                }
+                (ToolKind::Http(_), Some(Endpoint::Smtp(_) | Endpoint::Outbox(_)))
+                | (ToolKind::Email { .. }, Some(Endpoint::Http(_))) => return Err(unusable(tool)),
+                _ => {}
+            }
+        }
         Ok(())
     }
 
-    pub async fn call(&self, tool: &Tool, _call: &Call, _key: &str) -> Outcome {
-        Outcome::Failed(Failure::new("tool", format!("`{}` cannot be run yet", tool.name)))
+    /// Returns within `tool.within`. `key` is the idempotency key.
+    pub async fn call(&self, tool: &Tool, call: &Call, key: &str) -> Outcome {
+        let within = Duration::try_from(tool.within).unwrap_or_default().min(LONGEST_WITHIN);
+        let job = Job { tool, call, key, within, deadline: Instant::now() + within, limits: self.limits };
+        match self.run(&job).await {
+            Ok(result) => Outcome::Succeeded(result),
+            Err(setback) => setback.outcome(&job),
+        }
+    }
+
+    async fn run(&self, job: &Job<'_>) -> Result<Json, Setback> {
+        match (&job.tool.kind, self.endpoint(job.tool)) {
+            (ToolKind::Http(http), Some(Endpoint::Http(service))) => service.call(job, http).await,
+            (ToolKind::Email { .. }, Some(Endpoint::Smtp(server))) => server.send(job).await,
+            (ToolKind::Email { .. }, Some(Endpoint::Outbox(outbox))) => outbox.send(job).await,
+            (ToolKind::Http(_) | ToolKind::Email { .. }, _) => {
+                Err(Setback::unsent("connection", unusable(job.tool)))
+            }
+            (ToolKind::Function { path, source }, _) => self.functions.call(job, path, source).await,
+            (ToolKind::Knowledge { folder, documents }, _) => {
+                self.knowledge.search(job, folder, documents).await
+            }
+        }
+    }
+
+    fn endpoint(&self, tool: &Tool) -> Option<&Endpoint> {
+        self.endpoints.get(tool.connection()?)
+    }
+}
+
+fn unusable(tool: &Tool) -> ToolsError {
+    let kind = if matches!(tool.kind, ToolKind::Http(_)) { "http" } else { "smtp" };
+    ToolsError::Connection {
+        name: tool.connection().unwrap_or_default().to_owned(),
+        problem: format!("`{}` needs it under `connections` in onbook.yaml, with `kind: {kind}`", tool.name),
+    }
+}
+
+/// One call, and the terms that it runs under.
+struct Job<'a> {
+    tool: &'a Tool,
+    call: &'a Call,
+    key: &'a str,
+    within: Duration,
+    deadline: Instant,
+    limits: ToolLimits,
+}
+
+impl Job<'_> {
+    /// An argument as text; empty when it is absent.
+    fn text(&self, name: &str) -> String {
+        self.call.args.get(name).map(ToString::to_string).unwrap_or_default()
+    }
+
+    fn late(&self) -> String {
+        format!("`{}` did not finish within {:#}", self.tool.name, self.tool.within)
     }
 }

@@ -1,0 +1,93 @@
+//! Reading what a service answered.
+
+use std::time::{Duration, SystemTime};
+
+use encoding_rs::{Encoding, UTF_8};
+use mime::Mime;
+use onbook_flow::{Failure, Json};
+use reqwest::Response;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+
+use super::request::is_json;
+use super::{Miss, cause};
+use crate::setback::{Reach, Setback};
+use crate::{Job, json};
+
+/// How much of an error page that is not JSON is kept.
+const PAGE_CHARS: usize = 1000;
+/// A refusal stands without its explanation, which is not worth the whole time limit.
+const PAGE_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(super) async fn result(response: Response, limit: usize) -> Result<Json, Miss> {
+    let media = media_type(&response);
+    let text = text(response, limit).await?;
+    match text.trim_start().chars().next() {
+        None => Ok(Json::Null),
+        Some(_) if media.as_ref().is_some_and(is_json) => {
+            json::parse(&text).map_err(|error| unreadable(format!("the answer is not valid JSON: {error}")))
+        }
+        // Services often leave JSON unlabelled. A bare `007` or `true` stays the text that it claims to be.
+        Some('{' | '[') => Ok(json::parse(&text).unwrap_or(Json::String(text))),
+        Some(_) => Ok(Json::String(text.trim_end_matches(['\r', '\n']).to_owned())),
+    }
+}
+
+pub(super) async fn failure(response: Response, job: &Job<'_>, credentials: &[String]) -> Failure {
+    let status = response.status();
+    let body = if status.is_redirection() {
+        let why = if job.tool.writes { "a write never follows one" } else { "it loops or leaves `base_url`" };
+        Json::String(format!(
+            "the service answered with a redirect, and {why}; correct the path or `base_url`"
+        ))
+    } else {
+        let patience = (job.deadline - tokio::time::Instant::now()).min(PAGE_PATIENCE) / 2;
+        match tokio::time::timeout(patience, text(response, job.limits.result_bytes)).await {
+            Ok(Ok(page)) if !page.trim().is_empty() => {
+                let page = credentials.iter().fold(page, |page, secret| page.replace(secret, "[redacted]"));
+                json::parse(&page)
+                    .unwrap_or_else(|_| Json::String(page.trim().chars().take(PAGE_CHARS).collect()))
+            }
+            _ => status.canonical_reason().unwrap_or("no explanation").into(),
+        }
+    };
+    Failure { kind: "http".into(), status: Some(status.as_u16()), body }
+}
+
+/// Zero when the service does not say.
+pub(super) fn retry_after(headers: &HeaderMap) -> Duration {
+    let Some(text) = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()) else {
+        return Duration::ZERO;
+    };
+    let until_date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(until_date).unwrap_or_default().min(crate::LONGEST_WITHIN)
+}
+
+async fn text(mut response: Response, limit: usize) -> Result<String, Miss> {
+    let broken = |error| Miss {
+        setback: Setback::new(Reach::Unsure, "connection", format!("the answer broke off: {}", cause(error))),
+        retry_after: Some(Duration::ZERO),
+    };
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(broken)? {
+        if bytes.len() + chunk.len() > limit {
+            return Err(unreadable(format!(
+                "the answer is over the limit of {limit} bytes (`result_bytes`)"
+            )));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    let charset = |media: Mime| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes());
+    match media_type(&response).and_then(charset).unwrap_or(UTF_8).decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(unreadable(format!("the answer is not {} text", encoding.name()))),
+    }
+}
+
+fn media_type(response: &Response) -> Option<Mime> {
+    response.headers().get(CONTENT_TYPE)?.to_str().ok()?.parse().ok()
+}
+
+fn unreadable(cause: String) -> Miss {
+    Miss { setback: Setback::new(Reach::Unsure, "result", cause), retry_after: None }
+}

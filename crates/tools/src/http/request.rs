@@ -1,0 +1,119 @@
+//! The request that a call makes. Errors here never quote a value, which may be a secret.
+
+use std::collections::BTreeSet;
+
+use mime::Mime;
+use onbook_flow::{Expr, Http, Value};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, RequestBuilder};
+use url::Url;
+
+use super::{Service, target};
+use crate::Job;
+use crate::json::Exact;
+
+/// Headers that say where a request goes or where it ends.
+const FRAMING: [&str; 5] = ["connection", "content-length", "host", "transfer-encoding", "upgrade"];
+const UNQUOTABLE: &AsciiSet = &CONTROLS.add(b'"').add(b'\\').add(b'%');
+
+pub(super) struct Request {
+    method: Method,
+    url: Url,
+    headers: HeaderMap,
+    body: Option<String>,
+}
+
+impl Request {
+    pub fn new(service: &Service, job: &Job, http: &Http) -> Result<Self, String> {
+        let method: Method = http.method.parse().map_err(|_| format!("`{}` is not a method", http.method))?;
+        let placed = placed_arguments(http);
+        let declared = |name: &String| job.tool.input.iter().any(|field| field.name == *name);
+        let rest = (job.call.args.iter())
+            .filter(|(name, value)| declared(name) && !value.is_null() && !placed.contains(*name));
+        let (query, made) = if matches!(method, Method::GET | Method::HEAD | Method::DELETE) {
+            (target::pairs(rest), None)
+        } else {
+            (
+                Vec::new(),
+                Some(Value::Object(rest.map(|(name, value)| (name.clone(), value.clone())).collect())),
+            )
+        };
+
+        let mut holes = job.call.holes.iter();
+        let url = target::url(&service.base, &http.path, &mut holes, query)?;
+
+        let mut headers = service.headers.clone();
+        headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json, */*;q=0.5"));
+        if job.tool.writes {
+            let key = format!("\"{}\"", utf8_percent_encode(job.key, UNQUOTABLE));
+            headers.extend([header("idempotency-key", &key)?]);
+        }
+        for (name, template) in &http.headers {
+            if FRAMING.contains(&name.to_lowercase().as_str()) {
+                return Err(format!("a tool cannot set the header `{name}`"));
+            }
+            let fill = |_: &_, _: &_| Ok::<_, String>(holes.next().map(target::text).unwrap_or_default());
+            let text = template.render(fill)?;
+            if !text.is_empty() {
+                let (name, value) = header(name, &text)?;
+                headers.insert(name, value);
+            }
+        }
+
+        let body = job.call.body.as_ref().or(made.as_ref()).map(|body| {
+            encode(body, headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json")))
+        });
+        Ok(Self { method, url, body: body.transpose()?, headers })
+    }
+
+    pub fn on(&self, client: &Client) -> RequestBuilder {
+        let request = client.request(self.method.clone(), self.url.clone()).headers(self.headers.clone());
+        match &self.body {
+            Some(body) => request.body(body.clone()),
+            None => request,
+        }
+    }
+}
+
+pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let parsed = name.parse().map_err(|_| "a header's name holds a space, a colon or the like")?;
+    let mut value = HeaderValue::from_bytes(value.as_bytes())
+        .map_err(|_| format!("the header `{name}` holds a line break or another control character"))?;
+    value.set_sensitive(true);
+    Ok((parsed, value))
+}
+
+fn encode(body: &Value, content_type: &HeaderValue) -> Result<String, String> {
+    let media: Option<Mime> = content_type.to_str().ok().and_then(|text| text.parse().ok());
+    match (media.as_ref().map(Mime::essence_str), body) {
+        _ if media.as_ref().is_some_and(is_json) => Ok(Exact(body).to_string()),
+        (Some("application/x-www-form-urlencoded"), Value::Object(members)) => {
+            Ok(target::pairs(members).join("&"))
+        }
+        (Some("text/plain"), _) => Ok(target::text(body)),
+        _ => Err("the `Content-Type` must be JSON, plain text, or a form with an object for its body".into()),
+    }
+}
+
+pub(super) fn is_json(media: &Mime) -> bool {
+    media.subtype() == mime::JSON || media.suffix() == Some(mime::JSON)
+}
+
+/// The arguments that the author has put in the path, a header or the body.
+fn placed_arguments(http: &Http) -> BTreeSet<String> {
+    let mut placed = BTreeSet::new();
+    let holes = http.path.holes().chain(http.headers.iter().flat_map(|(_, template)| template.holes()));
+    for expr in holes.chain(&http.body) {
+        expr.walk(&mut |expr| match expr {
+            Expr::Member(of, name) if **of == Expr::Args => placed.extend([name.clone()]),
+            Expr::Index(of, index) if **of == Expr::Args => {
+                if let Expr::Literal(Value::Text(name)) = &**index {
+                    placed.insert(name.clone());
+                }
+            }
+            _ => {}
+        });
+    }
+    placed
+}
