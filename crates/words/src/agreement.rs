@@ -1,14 +1,13 @@
 //! Whether a reply says yes. A yes releases payments, so anything that could qualify one withholds it.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use onbook_flow::Agreement;
 
 use crate::english::{self as en, Move};
 use crate::locale::Locale;
-use crate::text::{Kind, Text};
-use crate::{money, number, prose};
+use crate::text::Text;
+use crate::{particulars, prose};
 
 const PUNCTUATION: &str = ".,!;:-\"'()*";
 
@@ -16,6 +15,8 @@ const PUNCTUATION: &str = ".,!;:-\"'()*";
 struct Phrase {
     does: Option<Move>,
     tokens: Range<usize>,
+    /// It is within a question for information: "how long until it arrives?".
+    enquires: bool,
 }
 
 impl Phrase {
@@ -33,8 +34,10 @@ fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
     let undone: Vec<_> =
         (0..question.len()).filter(|at| is_undoing(*at)).map(|at| question.key(at)).collect();
     let offers_choice = question.has_anywhere(&en::ALTERNATIVE);
-    let (mut found, mut at) = (Vec::new(), 0);
+    let (mut found, mut at, mut enquires) = (Vec::new(), 0, false);
     while at < text.len() {
+        let opens_enquiry = text.has(at, &en::ENQUIRY) && !text.has(at, &en::SUGGESTION);
+        enquires = opens_enquiry || (enquires && !text.is_mark(at, ".,;!?"));
         let foreign =
             text.find(at, &en::FOREIGN_ANSWERS).filter(|((language, _), _)| *language == locale.language());
         let courtesy = text.after(at, &en::COURTESY).map(|end| (Some(Move::Neutral), end));
@@ -51,13 +54,14 @@ fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
         let does = match does {
             Some(Move::Action) if undone.is_empty() && text.has(end, &en::OBJECT) => Some(Move::Approval),
             Some(Move::Action) => None,
+            Some(Move::Limit) => (!enquires).then_some(Move::Reserve),
             Some(Move::Undoing) if undone.contains(&text.key(at)) && !offers_choice => Some(Move::Undoing),
             Some(Move::Undoing) => Some(Move::Reserve),
             // "Why not" agrees only on its own.
             Some(Move::Approval) if text.has(at, &en::WHY) && text.is_term(end) => Some(Move::Reserve),
             other => other,
         };
-        found.push(Phrase { does, tokens: at..end });
+        found.push(Phrase { does, tokens: at..end, enquires });
         at = end;
     }
     found
@@ -89,29 +93,36 @@ pub fn read(reply: &str, question: &str, locale: &str) -> Agreement {
             .any(|phrase| phrase.agrees() && (!has(Move::Undoing) || phrase.does != Some(Move::Okay)));
         return if said_yes { Agreement::Yes } else { Agreement::Unclear };
     };
-    // "Yes?" and "that's right?" ask, and so does a sentence that ends in a question mark with no question in it.
-    let sentence_end =
-        |from: usize| (from..text.len()).find(|at| text.is_mark(*at, ".!?")).unwrap_or(text.len());
-    let asked = (more..sentence_end(more)).any(|at| text.has(at, &en::QUESTION));
-    let in_doubt = text.key(sentence_end(more)) == "?" && !asked;
+    let unknown = rest.iter().filter(|phrase| phrase.does.is_none() && phrase.tokens.len() == 1);
+    let unknown: Vec<_> = unknown
+        .filter(|phrase| !(phrase.enquires && particulars::is_period(&text, phrase.tokens.start)))
+        .map(|phrase| phrase.tokens.start)
+        .collect();
+    let agreed = locale.is_english()
+        && agrees_before(&text, opening, more, &question)
+        && !particulars::any_new(&text, &unknown, &question, locale);
+    if agreed { Agreement::YesAndMore } else { Agreement::Unclear }
+}
+
+/// Whether `opening` is an agreement in its own right, given that other words start at `more`.
+fn agrees_before(text: &Text, opening: &[Phrase], more: usize, question: &Text) -> bool {
+    // "Yes, $40?" asks, as does any sentence that has a question mark and no question of its own.
+    let sentence_end = (more..text.len()).find(|at| text.is_mark(*at, ".!?")).unwrap_or(text.len());
+    let in_doubt =
+        text.key(sentence_end) == "?" && !(more..sentence_end).any(|at| text.has(at, &en::QUESTION));
     let last_stop = |marks| (0..more).rfind(|at| text.is_mark(*at, marks)).unwrap_or(0);
-    let sure_until = if in_doubt { last_stop(".!") } else { more };
-    let clause_until =
-        if text.has(more, &en::QUESTION) { sure_until } else { last_stop(PUNCTUATION).min(sure_until) };
-    let said_yes = opening.iter().any(|phrase| match phrase.does {
-        Some(Move::Yes) => phrase.tokens.end <= sure_until,
-        Some(Move::Approval) => phrase.tokens.end <= clause_until,
+    let sentence = if in_doubt { last_stop(".!") } else { more };
+    let clause = if text.has(more, &en::QUESTION) { sentence } else { last_stop(PUNCTUATION).min(sentence) };
+    // After a statement, "great" only acknowledges it.
+    let asked = question.len() == 0 || question.has_anywhere(&en::ASKS_TO_CONFIRM);
+    let agrees = |phrase: &Phrase| match phrase.does {
+        Some(Move::Yes) => phrase.tokens.end <= sentence,
+        Some(Move::Approval) => {
+            phrase.tokens.end <= clause && (asked || !text.has(phrase.tokens.start, &en::PRAISE))
+        }
         _ => false,
-    });
-    if said_yes
-        && text.key(more) != "?"
-        && locale.is_english()
-        && !adds_particulars(&text, rest, &question, locale)
-    {
-        Agreement::YesAndMore
-    } else {
-        Agreement::Unclear
-    }
+    };
+    text.key(more) != "?" && opening.iter().any(agrees)
 }
 
 fn refusal(text: &Text, phrases: &[Phrase]) -> Agreement {
@@ -129,56 +140,6 @@ fn refusal(text: &Text, phrases: &[Phrase]) -> Agreement {
         .find(|phrase| text.is_term(phrase.tokens.start))
         .is_some_and(|phrase| text.has(phrase.tokens.start, &en::QUESTION));
     if phrases.iter().all(adds_nothing) && !asks { Agreement::No } else { Agreement::NoAndMore }
-}
-
-/// Whether the word could be, or be part of, a number, an amount, a date, a time or an address.
-pub fn is_particular(text: &Text, at: usize) -> bool {
-    text.is(at, Kind::Digits)
-        || (text.is(at, Kind::Word) && text.key(at).chars().any(char::is_numeric))
-        || text.is_mark(at, "@%")
-        || [&en::CARDINALS, &en::ORDINALS, &en::SCALES, &en::NAMED_DAYS, &en::NAMED_HOURS, &en::LOOSE_COUNTS]
-            .iter()
-            .any(|words| text.has(at, words))
-        || text.has(at, &en::MONTHS)
-        || text.has(at, &en::WEEKDAYS)
-        || text.has(at, &en::FEASTS)
-        || text.has(at, &en::DAY_PARTS)
-        || text.has(at, &en::UNITS)
-        || text.has(at, &en::WHEN)
-        || money::currency_at(text, at, None).is_some()
-}
-
-/// Whether the rest of the reply has a number, a date or a name that the question does not.
-fn adds_particulars(text: &Text, rest: &[Phrase], question: &Text, locale: Locale) -> bool {
-    let known: HashSet<_> = question.tokens.iter().map(|token| &*token.key).collect();
-    let asked = number::all(question, locale);
-    let mut repeated = vec![false; text.len()];
-    for span in number::all(text, locale) {
-        if asked.iter().any(|other| other.reading == span.reading) {
-            repeated[span.tokens].fill(true);
-        } else if rest.binary_search_by_key(&span.tokens.start, |phrase| phrase.tokens.start).is_ok() {
-            return true;
-        }
-    }
-    let currencies: Vec<_> =
-        (0..question.len()).filter_map(|at| money::currency_at(question, at, None)).collect();
-    let same_currency = |at| {
-        money::currency_at(text, at, None).is_some_and(|(codes, _)| {
-            currencies.iter().any(|(asked, _)| codes.split(' ').any(|code| asked.contains(code)))
-        })
-    };
-    let is_name = |at: usize| {
-        let written = text.written(at..at + 1);
-        let capitalised = written.starts_with(char::is_uppercase) && written.chars().any(char::is_lowercase);
-        capitalised && text.follows(at, &en::PREPOSITION)
-    };
-    let unknown = rest.iter().filter(|phrase| phrase.does.is_none() && phrase.tokens.len() == 1);
-    unknown.map(|phrase| phrase.tokens.start).any(|at| {
-        (is_particular(text, at) || is_name(at))
-            && !repeated[at]
-            && !known.contains(text.key(at))
-            && !same_currency(at)
-    })
 }
 
 pub fn opens_with_refusal(text: &Text) -> bool {
@@ -213,9 +174,8 @@ pub fn grounded(words: &Text, reply: &Text, tag: &str) -> Option<bool> {
         let range = clause[0].tokens.start..clause[clause.len() - 1].tokens.end;
         let quoted = place.as_ref().map(|place| place.start < range.end && range.start < place.end);
         let explicit = clause.iter().any(|phrase| phrase.does == Some(Move::Yes));
-        let asks = reply.has(range.start, &en::QUESTION) && !reply.has(range.start, &en::LEAD)
-            || reply.has(range.start, &en::ASKING)
-            || reply.key(range.end - 1) == "?" && !reply.has(range.start, &en::LEAD);
+        let questions = [&en::QUESTION, &en::ASKING].iter().any(|words| reply.has(range.start, words));
+        let asks = (questions || reply.key(range.end - 1) == "?") && !reply.has(range.start, &en::REQUEST);
         quoted.unwrap_or(explicit || !refused)
             && !asks
             && !clause.iter().any(|phrase| phrase.refuses() || reply.has(phrase.tokens.start, &en::UNSURE))

@@ -130,12 +130,17 @@ impl<'a> Labels<'a> {
         let numbered =
             self.terms.iter().flatten().any(|term| term.key.starts_with(|c: char| c.is_ascii_digit()));
         let last = || Some((self.terms.len() as i64, text.after(at, &en::LAST)?));
-        // Where labels have numbers in them, a bare number is not a position.
-        let counted = || {
-            count_at(text, labelled).filter(|_| labelled > at || !(numbered || text.follows(at, &en::THE)))
-        };
+        // A bare number is no position where labels have numbers in them, or in "I need two".
+        let stands_first = !text.is_term(at.wrapping_sub(1)) || text.follows(at, &en::COURTESY);
+        let counted = || count_at(text, labelled).filter(|_| labelled > at || (!numbered && stands_first));
         let (place, end) = ordinal_at(text, labelled).or_else(last).or_else(counted)?;
         let named = text.skip(end, &en::POSITION_NOUN);
+        // Nor is "first, how much is it?" or "March 2nd".
+        let next = text.skip_mark(end, ",");
+        let closes = !text.is_term(next) || text.has(next, &en::COURTESY) || text.has(next, &en::TAIL);
+        if named == end && labelled == at && (!closes || text.follows(at, &en::MONTHS)) {
+            return None;
+        }
         let option = usize::try_from(place - 1).ok().filter(|option| *option < self.terms.len())?;
         Some(Span::one(at..named, Some(index(option))).only(Evidence::Weak, named == end && labelled == at))
     }

@@ -42,6 +42,8 @@ impl Clock {
             Some(DayPart::Am | DayPart::Morning) if (13..24).contains(&self.hour) => vec![],
             Some(DayPart::Pm | DayPart::Afternoon) if self.hour == 0 || self.hour == 24 => vec![],
             _ if self.hour > 12 || self.hour == 0 => vec![self.hour],
+            // In "ten to twelve pm", it may be the twelve or the whole that is pm.
+            Some(DayPart::Am | DayPart::Pm) if self.hour == 12 && self.minutes < 0 => vec![12, 24],
             Some(DayPart::Morning) if self.hour == 12 && (self.minutes < 0 || self.settled) => vec![late],
             Some(DayPart::Am | DayPart::Morning) => vec![early],
             // "Quarter to twelve in the evening" is before midnight, and "two at night" is after it.

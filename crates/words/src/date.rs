@@ -271,7 +271,7 @@ impl Calendar<'_> {
     }
 
     /// A date that names its day of the month.
-    fn dated_at(&self, at: usize) -> Option<Days> {
+    pub fn dated_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
         let start = text.skip(at, &en::THE);
         if let Some(days) = self.numeric_at(start) {
@@ -329,7 +329,9 @@ impl Calendar<'_> {
             match (has_third, text.digits(at + 4, 2..=2)) {
                 (true, Some(year)) => Some(Days::new(self.centuries(year).map(|year| pick(year?)), at + 5)),
                 (true, None) => Some(Days::new([pick(text.digits(at + 4, 4..=4)?)], at + 5)),
-                (false, _) => (mark == "/").then(|| self.in_year_at(at + 3, pick)),
+                (false, _) => {
+                    (mark == "/" && !text.joins(at + 3, ",.-")).then(|| self.in_year_at(at + 3, pick))
+                }
             }
         };
         let (month_first, day_first) = (read(first, second)?, read(second, first)?);

@@ -26,7 +26,8 @@ pub fn span_at(text: &Text, at: usize) -> Option<Span> {
         // Any other mark that touches it may be part of it.
         let entangled = text.glued(at) && !text.is_mark(at - 1, "<([\"',;:.");
         return Some(
-            Span::one(at..end, address(written).filter(|_| !entangled)).only(Evidence::Partial, entangled),
+            Span::one(at..end, address(written).filter(|_| !entangled))
+                .only(Evidence::Partial, entangled || !written.is_ascii()),
         );
     }
     spelled
@@ -35,7 +36,10 @@ pub fn span_at(text: &Text, at: usize) -> Option<Span> {
 /// The end of the tokens that are written together, less the punctuation of the sentence.
 fn chunk_end(text: &Text, at: usize) -> usize {
     let mut end = at + 1;
-    while text.glued(end) && (text.is_term(end) || text.is_mark(end, INNER_MARKS) || text.key(end) == "@") {
+    while end - at <= LONGEST
+        && text.glued(end)
+        && (text.is_term(end) || text.is_mark(end, INNER_MARKS) || text.key(end) == "@")
+    {
         end += 1;
     }
     while end > at + 1 && text.is_mark(end - 1, ".'-") {
@@ -76,7 +80,9 @@ fn spelled_at(text: &Text, start: usize) -> Option<Span> {
         }
         let paused = last_was_short && text.key(at) == "," && !spelled.contains('@');
         let Some((piece, end)) = piece_at(text, at + usize::from(paused)) else { break };
-        let short = piece.chars().count() == 1 || piece.bytes().all(|byte| byte.is_ascii_digit());
+        let short = piece.chars().count() == 1
+            || text.has(end.saturating_sub(2), &en::REPEATS)
+            || piece.bytes().all(|byte| byte.is_ascii_digit());
         if !open {
             let in_domain = spelled.contains('@');
             let finished = in_domain && spelled.rsplit('@').next().is_some_and(|domain| domain.contains('.'));
@@ -96,7 +102,10 @@ fn spelled_at(text: &Text, start: usize) -> Option<Span> {
         }
         (spelled, at, last_was_short, pieces) = (spelled + &piece, end, short, pieces + 1);
     }
-    let whole = address(&spelled)?;
+    let Some(whole) = address(&spelled) else {
+        // Stepping over what was spelled keeps the search linear.
+        return (pieces > 8 && !spelled.contains('@')).then(|| Span::new(start..at, Reading::Nothing));
+    };
     let later = later_start.and_then(|from| address(&spelled[from..]));
     let partial = later.is_some();
     let reading = reading_of([Some(whole), later].into_iter().flatten().collect(), Reading::Ambiguous);

@@ -13,6 +13,7 @@ mod locale;
 mod moment;
 mod money;
 mod number;
+mod particulars;
 mod phone;
 mod plain;
 mod prose;

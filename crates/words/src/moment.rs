@@ -109,7 +109,10 @@ fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
             && let Some(clock) = clock_at(text, at, calendar.locale)
         {
             let introduced = text.follows(at, &en::AT) || text.has(clock.end, &en::DAY_PARTS);
-            let beside_part = moment.part.is_some() && at == moment.end && !text.is(clock.end, Kind::Word);
+            let noun_follows = text.is(clock.end, Kind::Word)
+                && !text.has(clock.end, &en::STOP_WORDS)
+                && !text.has(clock.end, &en::MOVES);
+            let beside_part = moment.part.is_some() && at == moment.end && !noun_follows;
             let counts_something = clock.bare && !introduced && !beside_part;
             if counts_something && !first {
                 break;

@@ -26,7 +26,12 @@ pub fn decimals(code: Option<&str>) -> u32 {
 
 /// The codes that the currency named at `at` can stand for.
 pub fn currency_at<'a>(text: &Text, at: usize, wanted: Option<&'a str>) -> Option<(&'a str, usize)> {
-    text.find_in_any_language(at, &en::CURRENCIES).or_else(|| {
+    let lettered = || {
+        text.find_in_any_language(at, &en::DOLLAR_LETTERS)
+            .filter(|_| text.key(at + 1) == "$" && text.glued(at + 1))
+            .map(|(code, _)| (code, at + 2))
+    };
+    text.find_in_any_language(at, &en::CURRENCIES).or_else(lettered).or_else(|| {
         let key = Some(text.key(at)).filter(|key| key.len() == 3 && text.is(at, Kind::Word))?;
         let mut codes = CODES.split(' ').chain(wanted);
         codes.find(|code| code.eq_ignore_ascii_case(key)).map(|code| (code, at + 1))

@@ -1,12 +1,15 @@
 //! Numbers, in digits or in words.
 
-use onbook_flow::{Reading, Type, Value};
+use onbook_flow::{Type, Value};
 use rust_decimal::Decimal;
 
 use crate::english as en;
 use crate::locale::Locale;
 use crate::span::{Evidence, Span, starts_midway};
 use crate::text::{Kind, Lexicon, Text};
+
+/// In tokens. Anything longer has more digits than a decimal holds, or is no numeral.
+const LONGEST_NUMERAL: usize = 24;
 
 pub struct Number {
     /// `None` for digits that are no number in this locale, such as `1,5` in English or `2:30`.
@@ -67,7 +70,7 @@ pub fn ordinal_at(text: &Text, at: usize) -> Option<(i64, usize)> {
     }
     match text.find(at, &en::CARDINALS) {
         Some((tens, end)) => with_units(text, tens, end, &en::ORDINALS),
-        None => text.find(at, &en::ORDINALS),
+        None => text.find(at, &en::ORDINALS).filter(|_| !text.has(at.wrapping_sub(1), &en::A_MOMENT)),
     }
 }
 
@@ -183,7 +186,8 @@ fn spoken_decimals(text: &Text, at: usize) -> Option<(Decimal, usize)> {
 /// Digits with the locale's separators. It takes in everything that is written as one numeral, valid or not.
 fn numeral_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     let (point, thousands) = locale.separators();
-    let bare_fraction = text.key(at) == point && !text.glued(at) && text.glued(at + 1);
+    let opens = !text.glued(at) || text.is_mark(at - 1, "$€£-");
+    let bare_fraction = text.key(at) == point && opens && text.glued(at + 1);
     let first = at + usize::from(bare_fraction);
     if !text.is(first, Kind::Digits) {
         return None;
@@ -195,7 +199,7 @@ fn numeral_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     loop {
         let spaced = groupable && !in_fraction && text.digits(end, 3..=3).is_some() && text.gap(end) != "\n";
         let marked = text.joins(end, ".,':/-") && text.is(end + 1, Kind::Digits);
-        if !spaced && !marked {
+        if !(spaced || marked) || end - at > LONGEST_NUMERAL {
             break;
         }
         let group = text.key(end + usize::from(marked));
@@ -218,11 +222,4 @@ fn numeral_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     }
     valid &= last_group.is_none_or(|size| size == 3);
     Some(Number { value: Decimal::from_str_exact(&digits).ok().filter(|_| valid), end, evidence })
-}
-
-/// Every number in `text`, for comparing a reply with its question.
-pub fn all(text: &Text, locale: Locale) -> Vec<Span> {
-    let mut spans = crate::span::each(text, |at| span_at(text, at, &Type::Number, locale));
-    spans.retain(|span| span.reading != Reading::Invalid);
-    spans
 }

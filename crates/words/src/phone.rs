@@ -29,6 +29,9 @@ pub fn span_at(text: &Text, at: usize, locale: Locale) -> Option<Span> {
     let run = run_at(text, text.skip_mark(signed, "("), "-.()/", complete)?;
     let short = run.digits.len() < SHORTEST;
     let number = if short { None } else { e164(&run.digits, international, locale) };
+    // An area code that starts with 1 is a trunk prefix and a lost digit, unless it is written as a group.
+    let grouped = |area: &str| (at..run.end).any(|at| text.key(at) == area);
+    let number = number.filter(|number| !number.starts_with("+11") || grouped(&number[2..5]));
     let span = Span::one(at..run.end, number.map(Value::Text));
     Some(span.only(Evidence::Weak, short).only(Evidence::Partial, run.doubtful))
 }
@@ -73,7 +76,7 @@ fn within(region: &Metadata, dialled: &str) -> Option<String> {
         let kinds = [kinds.fixed_line(), kinds.mobile(), kinds.toll_free(), kinds.voip(), kinds.uan()];
         kinds.iter().flatten().any(|kind| kind.possible_length().contains(&(national.len() as u16)))
             && !(region.country_code() == NORTH_AMERICA
-                && (national.len() != 10 || national.starts_with(['0', '1'])))
+                && (national.len() != 10 || national.starts_with('0')))
     };
     let trunk = region.national_prefix().filter(|_| dialled.len() <= LONGEST);
     let national = match trunk.and_then(|trunk| dialled.strip_prefix(trunk)) {

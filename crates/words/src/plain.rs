@@ -40,8 +40,13 @@ fn single(text: &Text, question: &str, ty: &Type, setting: Setting) -> Option<Re
     let counts = span.evidence == Evidence::Weak
         && *ty == Type::Time
         && text.follows(span.tokens.start, &en::DIGIT_SOUNDS);
+    let start = span.tokens.start;
+    let pronoun = span.evidence == Evidence::Weak
+        && text.has(start, &en::PRONOUN)
+        && text.follows(start, &en::DETERMINER);
     let plain = span.evidence != Evidence::Partial
         && !counts
+        && !pronoun
         && carriers.lead(0..span.tokens.start)
         && carriers.tail(span.tokens.end..text.len());
     plain.then_some(span.reading)
@@ -119,7 +124,12 @@ impl<'a> Carriers<'a> {
             _ => (&en::CHOICE_LEAD, &en::CHOICE_TAIL),
         };
         let of_digits = matches!(ty, Type::Digits(_) | Type::Phone);
-        Self { text, question: Text::new(last_sentence(question), text.english), lead, tail, of_digits }
+        let mut question = Text::new(last_sentence(question), text.english);
+        // A question about two things leaves open which one a repeated word belongs to.
+        if question.has_anywhere(&en::AND) && !matches!(ty, Type::Choice(_)) {
+            question.tokens.clear();
+        }
+        Self { text, question, lead, tail, of_digits }
     }
 
     fn lead(&self, range: Range<usize>) -> bool {
@@ -136,7 +146,18 @@ impl<'a> Carriers<'a> {
     }
 
     fn tail(&self, range: Range<usize>) -> bool {
-        self.covers(range, [&en::TAIL, self.tail])
+        let (text, question) = (self.text, &self.question);
+        // After "How many nights for your guests?", "3 guests" repeats the question and counts something else.
+        let counted = (0..question.len()).find_map(|at| question.after(at, &en::HOW_MANY));
+        let counts_other = counted.is_some_and(|counted| {
+            let names = |at: usize| !question.has(at, &en::STOP_WORDS) && !question.has(at, &en::ASKING);
+            let mut things = (counted..question.len()).take_while(|at| names(*at)).peekable();
+            things.peek().is_some()
+                && !text.has(range.start, &en::STOP_WORDS)
+                && self.echoes(range.start)
+                && !things.any(|thing| self.is_same(range.start, thing))
+        });
+        !counts_other && self.covers(range, [&en::TAIL, self.tail])
     }
 
     /// Whether `range` can be cut into carriers. Phrases overlap, so every cut is followed.
@@ -160,13 +181,20 @@ impl<'a> Carriers<'a> {
         reached[range.len()]
     }
 
+    fn is_same(&self, said: usize, asked: usize) -> bool {
+        let (text, question) = (self.text, &self.question);
+        prose::stem(text.key(said)) == prose::stem(question.key(asked))
+            || (text.has(said, &en::PEOPLE)
+                && (question.has(asked, &en::PEOPLE) || question.has(asked, &en::ONE_EACH)))
+    }
+
     /// Whether the word repeats the question, as "seats" does after "How many seats?".
     fn echoes(&self, at: usize) -> bool {
         let text = self.text;
-        let stem = prose::stem(text.key(at));
+
         text.english
             && text.is(at, Kind::Word)
-            && self.question.terms().any(|word| prose::stem(word) == stem)
+            && (0..self.question.len()).any(|asked| self.is_same(at, asked))
             && !text.has(at, &en::QUALIFYING)
             && !text.has(at, &en::EXCLUDING)
             && text

@@ -184,7 +184,7 @@ fn is_rewording(words: &Text, reply: &Text) -> bool {
     let added: Vec<_> = content.iter().filter(|at| !said.contains(stem(words.key(**at)))).collect();
     let invents = |at: &&usize| {
         let named = **at > 0 && words.written(**at..**at + 1).starts_with(char::is_uppercase);
-        named || crate::agreement::is_particular(words, **at)
+        named || crate::particulars::is_particular(words, **at)
     };
     let used: HashSet<_> = content.iter().map(|at| stem(words.key(*at))).collect();
     let negated = (0..reply.len()).filter(|at| negates(reply, *at)).any(|at| {

@@ -15,7 +15,9 @@ phrases! {
         is|be|will|would|like|want|need|prefer|choose|pick|select|take|the|a|an|my|our|just|for|preferably|try|use|get, \
         lets do|say|go|try|take|use|have, go with|for, lets go with|for, ill|will have|do|go, ill|will go with|for, \
         to be|do|have|get|take|use|choose, to go with|for, can|could|may i|we have|get|do, how about, \
-        there is|are, there will be, the answer is, going to be, give me";
+        there is|are, there will be, the answer is, going to be, give|find|get me, \
+        search|look for, looking for, im looking for, book|set|schedule|reserve, book|set|schedule|reserve it, \
+        set it up, want|like|need|prefer|plan|intend|wish|hope|planning|hoping to, im|am|are";
 
     /// May stand after any value.
     TAIL = "then|preferably|works, it is, is|sounds|seems|looks good|great|fine|perfect|best|ok|okay, would|will|should do|work, \
@@ -28,10 +30,20 @@ phrases! {
     /// After "would", these make a request and not a question.
     WANTING = "like|prefer|love";
 
+    /// After one of these, "one" is a pronoun.
+    DETERMINER = "the|this|that|a";
+    PRONOUN = "one";
+    /// Stands before the things that a question counts.
+    HOW_MANY = "how many, number of";
+    PEOPLE = "people|person|persons|guest|guests|passenger|passengers|traveler|travelers|traveller|travellers|\
+        rider|riders|party|group";
+    /// A question that counts these counts people.
+    ONE_EACH = "seats|tickets";
+
     NUMBER_LEAD = "only|exactly|number, the total";
     NUMBER_TAIL = "only|exactly|total, in total|all, of us|them";
     MONEY_LEAD = "only|exactly|amount|total|send|pay|transfer, to send|pay|transfer";
-    DATE_LEAD = "on|date|day, was on";
+    DATE_LEAD = "on|date|day|check, was on";
     TIME_LEAD = "on|at|around|about|time";
     TIME_TAIL = "sharp|ish, or so, on the dot";
     EMAIL_LEAD = "email|address|mail|:, e - mail, you can, reach|email|contact me, reach|email|contact me at|on, \

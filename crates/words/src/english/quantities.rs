@@ -73,6 +73,9 @@ pub static CURRENCIES: Lexicon<&str> = Lexicon::new(&[
     ("BTC", "₿|bitcoin|bitcoins"),
 ]);
 
+/// A letter that names a dollar when it touches the sign, and is otherwise a word.
+pub static DOLLAR_LETTERS: Lexicon<&str> = Lexicon::new(&[("AUD", "a"), ("SGD", "s"), ("TWD", "nt")]);
+
 /// The hundredth parts, with the currencies that have them.
 pub static CENTS: Lexicon<&str> = Lexicon::new(&[
     ("USD CAD AUD NZD SGD HKD TWD EUR ZAR MXN KES", "cent|cents|¢"),
@@ -92,6 +95,8 @@ pub static ADDRESS_SIGNS: Lexicon<&str> = Lexicon::new(&[
 phrases! {
     ORDINAL_SUFFIX = "st|nd|rd|th";
     ONE = "a|an";
+/// A "second" that is no ordinal.
+A_MOMENT = "a|one|per second";
     AND = "and";
     POINT = "point";
     MINUS = "minus|negative";

@@ -20,6 +20,8 @@ pub enum Move {
     Closing,
     /// A hedge, a condition or a change.
     Reserve,
+    /// A reservation, except within a question for information: "until".
+    Limit,
     Neutral,
 }
 
@@ -27,7 +29,7 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
     (
         Move::Yes,
         "yes|yess|yeah|yea|yeh|yep|yup|ya|yah|aye|affirmative|confirmed|agreed|approved|👍|✅|✔|👌|☑, uh huh, uh - huh, \
-        of course, go ahead, go for it, please do, do it, lets do it|that|this, by all means, you bet, sure thing, \
+        of course, go ahead, go for it, please do, do it|that|so, lets do it|that|this, by all means, you bet, sure thing, \
         i agree|confirm|accept|approve|consent, no problem|problems|worries|objection|objections, not a problem, \
         i dont mind, thats|its all correct|right|good|fine, that is all correct|right|good|fine",
     ),
@@ -75,14 +77,16 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
         kidding|joking|jk, sort|kind of, more or less, not sure|certain, not so|too|quite|really sure, dont know, \
         do not know, i dont know|think, i do not know|think, no idea|clue, yeah right, pretty|fairly sure, could|may|should be, \
         let me, lemme, ill|will check|see|ask|decide, have|need to check|ask|think|see, in theory|principle, \
-        if|unless|provided|providing|assuming|depends|depending|once|after|before|until|till|when|whenever|only|\
-        but|except|however|though|although|yet|otherwise|or|condition|pending, as|so long as, subject to, apart from, \
-        other than, actually|instead|rather|wait|hold|hang|pause|sorry|oops|meant|mean|mistake|typo|error|different|\
-        another|other|extra|more|less|fewer|add|minus|plus|half|double|twice|triple|later|earlier|sooner|soon|lower|\
-        higher|cheaper|increase|decrease|reduce|raise|edit|fix|modify|adjust|amend|alter|correction|swap|split|use|\
-        forget|scratch|scrap|skip|leave|postpone|delay|too|moment|sec|prefer|changed|changes|changing|cancelled|canceled, \
-        make it|that|this|them, correct it|that|the|this|my, please|to correct, go back, start over",
+        if|unless|provided|providing|assuming|depends|depending|once|when|whenever|only|\
+        but|except|however|though|although|yet|otherwise|condition|pending, as|so long as, subject to, apart from, \
+        other than, actually|instead|rather|hold|hang|pause|sorry|oops|meant|mean|mistake|typo|error|different|\
+        another|extra|less|fewer|add|minus|plus|half|double|twice|triple|later|earlier|sooner|soon|lower|\
+        higher|cheaper|increase|decrease|reduce|raise|edit|fix|modify|adjust|amend|alter|correction|swap|split|\
+        forget|scratch|scrap|skip|postpone|delay|too|moment|sec|prefer|changed|changes|changing|cancelled|canceled, \
+        make it|that|this|them, correct it|that|the|this|my, please|to correct, go back, start over, \
+        smaller|bigger|larger|shorter|longer|keep, i said, leave it|that|this|them, before|after|until|till i|we|you",
     ),
+    (Move::Limit, "after|before|until|till|or|other|more|use|wait"),
     (
         Move::Neutral,
         "that|thats|thatd|thatll|it|its|this|them|is|all|everything|sounds|sound|looks|would|will|be|very|just|really|\
@@ -97,7 +101,14 @@ phrases! {
         is|are|was|does|do|did|can|could|will|would|may|should|have it|that|this|they|there|you|i|we|the|he|she|their|those|these, \
         tell|give me, let me know";
     /// An "if" or a "when" that asks, and sets no condition.
-    ASKING_WHETHER = "tell me if|when, know if|when, when is|are|will|does|do|can|would, let me know, may i";
+    ASKING_WHETHER = "tell me if|when, know if|when, you|please check|see if, \
+        when is|are|will|does|do|can|would, let me know, may i";
+    /// Opens a question for information, unless it is a suggestion.
+    ENQUIRY = "what|whats|where|wheres|who|whos|which, how long|much|many|far";
+    SUGGESTION = "what about|if";
+    REQUEST = "can|could|would|will you, can|could|may i|we have|get";
+    ASKS_TO_CONFIRM = "?|confirm|confirmation|confirming|verify|review|correct|right|check|okay|ok";
+    PRAISE = "good|great|perfect|excellent|awesome|wonderful|lovely|fantastic|amazing|brilliant";
     /// Asks for a pause, or for a fact, that the decision waits on.
     DOUBTING = "are you sure, is|was that|this|it right|correct|ok|okay|safe, should i|we, do i|we have to, why is|are|do|does|would|should|so";
     /// What an action may act on and still add nothing.
@@ -114,7 +125,7 @@ phrases! {
         will|thatll do";
     /// States that something is so, with no word for yes.
     AFFIRMING = "i|we|id|wed|ill|it|they|he|she do|does|did|am|are|is|was|will|would|have|has|need|needs|want|wants|like|\
-        love|prefer|can, im|ive|weve|please|happy|need|needs|want|wants|with|include|including";
+        love|prefer|can, im|ive|weve|please|happy|need|needs|want|wants|with|include|including|must|should|preferably";
     TRUE = "true";
     FALSE = "false";
     /// Says when, so that it could change a date or a time.
