@@ -54,9 +54,55 @@ pub enum Operator {
     Remainder,
 }
 
+/// The first argument is the receiver: `a.f(b)` and `f(a, b)` are the same call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Function {
     Size,
+    /// Its argument, or `null` where that reads a missing member. Wraps the reading of an optional field.
+    OrNull,
+    Contains,
+    StartsWith,
+    EndsWith,
+    Lower,
+    Upper,
+    Trim,
+    Join,
+    Split,
+    Replace,
+    Substring,
+    IndexOf,
+    String,
+    Int,
+    Number,
+    Bool,
+    Date,
+    Time,
+    Timestamp,
+    Duration,
+    Sum,
+    Min,
+    Max,
+    Round,
+    Floor,
+    Ceil,
+    Abs,
+    Distinct,
+    Sort,
+    Year,
+    /// From 1.
+    Month,
+    /// Of the month, from 1; of a duration, its whole days.
+    Day,
+    /// From 1.
+    DayOfYear,
+    /// From 0 on Sunday.
+    DayOfWeek,
+    /// One of [`crate::WEEKDAYS`].
+    Weekday,
+    /// Of the clock; of a duration, its whole hours. Likewise minutes and seconds.
+    Hour,
+    Minute,
+    Second,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
