@@ -1,6 +1,6 @@
 //! The message that a call makes. Errors here never quote a value, which may be a secret.
 
-use lettre::message::header::{ContentTransferEncoding, ContentType};
+use lettre::message::header::{ContentTransferEncoding, ContentType, HeaderName, HeaderValue};
 use lettre::message::{Body, Mailbox, Mailboxes};
 use lettre::{Address, Message};
 use onbook_flow::{Json, Value};
@@ -35,7 +35,7 @@ impl Letter {
         let id = format!("{}@{}", fingerprint(job.key), from.email.domain());
         let mut builder = Message::builder()
             .from(from.clone())
-            .subject(one_line("subject", &job.text("subject"))?)
+            .raw_header(subject(one_line("subject", &job.text("subject"))?))
             .message_id(Some(format!("<{id}>")))
             .header(ContentType::TEXT_PLAIN);
         let to = match job.call.args.get("to") {
@@ -93,6 +93,21 @@ fn one_line<'a>(field: &str, text: &'a str) -> Result<&'a str, String> {
         return Err(format!("`{field}` holds a line break or another control character"));
     }
     Ok(text)
+}
+
+/// Mail programs decode whatever looks like an encoded word, so text that does must itself be encoded.
+fn subject(text: &str) -> HeaderValue {
+    let name = HeaderName::new_from_ascii_str("Subject");
+    if !text.contains("=?") {
+        return HeaderValue::new(name, text.to_owned());
+    }
+    // An encoded word holds whole characters, in at most 75 bytes.
+    let word = |chars: &[char]| {
+        let escaped: String = String::from_iter(chars).bytes().map(|byte| format!("={byte:02X}")).collect();
+        format!("=?utf-8?q?{escaped}?=")
+    };
+    let words: Vec<_> = Vec::from_iter(text.chars()).chunks(4).map(word).collect();
+    HeaderValue::dangerous_new_pre_encoded(name, text.to_owned(), words.join("\r\n "))
 }
 
 /// Left as it is wherever the standard allows, so that the message can be read without a mail program.

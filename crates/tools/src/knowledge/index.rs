@@ -85,7 +85,9 @@ impl Index {
         let mut connection = self.connection();
         // Rolled back when it is dropped, which empties `words` again.
         let transaction = connection.transaction()?;
-        transaction.prepare_cached("INSERT INTO words (text) VALUES (?)")?.execute([subject(query)])?;
+        transaction
+            .prepare_cached("INSERT INTO words (rowid, text) VALUES (0, ?)")?
+            .execute([subject(query)])?;
         let mut statement = transaction.prepare_cached(
             "SELECT postings FROM terms WHERE term IN (SELECT CAST(term AS BLOB) FROM instances)",
         )?;

@@ -1,0 +1,9 @@
+mod backend;
+mod connections;
+mod email;
+mod fixtures;
+mod function;
+mod http;
+mod knowledge;
+mod mocks;
+mod smtp;
