@@ -1,0 +1,242 @@
+//! A test, as it is written.
+
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use onbook_flow::{Channel, Json, JsonObject, Status};
+use onbook_lang::Spanned;
+use serde::Deserialize;
+
+use super::shapes::{Given, Many, Named, Short};
+
+/// The name under `tools` that gives `escalate` steps their outcome.
+pub const ESCALATE: &str = "escalate";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    pub name: Spanned<String>,
+    #[serde(default)]
+    pub now: Instant,
+    #[serde(default)]
+    pub channel: Channel,
+    pub locale: Option<String>,
+    pub timezone: Option<String>,
+    #[serde(default)]
+    pub inputs: Named<Json>,
+    #[serde(default)]
+    pub attribution: Named<String>,
+    #[serde(default)]
+    pub tools: Named<Many<ToolOutcome>>,
+    pub turns: Vec<Spanned<Turn>>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Instant(pub Timestamp);
+
+impl Default for Instant {
+    /// 2027-03-01T09:00:00Z, a Monday.
+    fn default() -> Self {
+        Self(Timestamp::constant(1_803_891_600, 0))
+    }
+}
+
+impl TryFrom<String> for Instant {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self).map_err(|_| format!("`{text}` is not a time such as 2027-03-01T09:00:00Z"))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "OutcomeKeys")]
+pub enum ToolOutcome {
+    Returns(Json),
+    Fails { text: String, status: Option<u16> },
+    Unknown,
+    Crash,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct OutcomeKeys {
+    returns: Given<Json>,
+    fails: Given<String>,
+    status: Option<u16>,
+    unknown: bool,
+    crash: bool,
+}
+
+impl TryFrom<OutcomeKeys> for ToolOutcome {
+    type Error = &'static str;
+
+    fn try_from(keys: OutcomeKeys) -> Result<Self, Self::Error> {
+        if keys.status.is_some() && keys.fails.0.is_none() {
+            return Err("`status` goes with `fails`");
+        }
+        only([
+            keys.returns.0.map(|result| Self::Returns(result.value)),
+            keys.fails.0.map(|text| Self::Fails { text: text.value, status: keys.status }),
+            keys.unknown.then_some(Self::Unknown),
+            keys.crash.then_some(Self::Crash),
+        ])
+        .ok_or("an outcome has exactly one of `returns`, `fails`, `unknown: true` and `crash: true`")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "TurnKeys")]
+pub struct Turn {
+    pub action: Action,
+    pub model: Model,
+    pub expect: Expect,
+}
+
+pub enum Action {
+    Start,
+    User(String),
+    Keys(String),
+    Click(Click),
+    Advance(SignedDuration),
+    Event(Spanned<Short<Event>>),
+    Restart,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct TurnKeys {
+    start: Given<Option<bool>>,
+    user: Given<String>,
+    keys: Given<String>,
+    click: Given<Click>,
+    wait: Option<usize>,
+    advance: Given<String>,
+    event: Given<Short<Event>>,
+    restart: Given<Option<bool>>,
+    model: Model,
+    expect: Expect,
+}
+
+impl TryFrom<TurnKeys> for Turn {
+    type Error = String;
+
+    fn try_from(keys: TurnKeys) -> Result<Self, String> {
+        if keys.wait.is_some() && keys.click.0.is_none() {
+            return Err("`wait` picks the question for a `click`; to let time pass, write `advance`".into());
+        }
+        let action = only([
+            keys.start.0.map(|_| Action::Start),
+            keys.user.0.map(|text| Action::User(text.value)),
+            keys.keys.0.map(|digits| Action::Keys(digits.value)),
+            keys.click.0.map(|click| Action::Click(Click { wait: click.wait.or(keys.wait), ..click.value })),
+            keys.advance.get().map(|text| length(text)).transpose()?.map(Action::Advance),
+            keys.event.0.map(Action::Event),
+            keys.restart.0.map(|_| Action::Restart),
+        ]);
+        let action = action.ok_or(
+            "a turn has exactly one of `start`, `user`, `keys`, `click`, `advance`, `event` and `restart`",
+        )?;
+        Ok(Self { action, model: keys.model, expect: keys.expect })
+    }
+}
+
+fn length(text: &str) -> Result<SignedDuration, String> {
+    let span = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    span.ok()
+        .filter(|length| !length.is_negative())
+        .ok_or_else(|| format!("`{text}` is not a length of time such as 30s, 5m, 2h or 3d"))
+}
+
+fn only<T, const N: usize>(options: [Option<T>; N]) -> Option<T> {
+    let mut given = options.into_iter().flatten();
+    given.next().filter(|_| given.next().is_none())
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Click {
+    pub choice: String,
+    pub by: String,
+    pub comment: Option<String>,
+    /// Counts the session's questions for people, from 1.
+    pub wait: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Event {
+    pub name: String,
+    #[serde(default)]
+    pub values: JsonObject,
+}
+
+impl From<String> for Event {
+    fn from(name: String) -> Self {
+        Self { name, values: JsonObject::new() }
+    }
+}
+
+/// What the model would answer in one turn.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Model {
+    pub values: Named<Many<String>>,
+    pub answers: Named<Many<Verdict>>,
+    pub intent: Given<String>,
+    pub route: Given<Many<String>>,
+    pub replies: Vec<Many<Reply>>,
+    pub fails: bool,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    #[serde(alias = "yes", alias = "True", alias = "TRUE")]
+    True,
+    #[serde(alias = "no", alias = "False", alias = "FALSE")]
+    False,
+    Unclear,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    pub say: Option<String>,
+    pub call: Option<String>,
+    pub with: Option<Json>,
+    pub record: Option<Json>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expect {
+    pub said: Given<Many<String>>,
+    pub not_said: Given<Many<String>>,
+    pub called: Given<Vec<Spanned<Short<Called>>>>,
+    pub sent: Given<Many<String>>,
+    pub vars: Given<Named<Json>>,
+    pub at: Given<String>,
+    pub actor: Given<String>,
+    pub states: Given<Many<String>>,
+    pub agent: Given<String>,
+    pub graded: Given<Many<String>>,
+    pub offered: Given<Many<String>>,
+    pub model_calls: Given<usize>,
+    pub hidden: Given<Many<String>>,
+    pub status: Given<Status>,
+    pub outcome: Given<Option<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Called {
+    pub tool: String,
+    #[serde(default)]
+    pub with: JsonObject,
+}
+
+impl From<String> for Called {
+    fn from(tool: String) -> Self {
+        Self { tool, with: JsonObject::new() }
+    }
+}
