@@ -79,6 +79,10 @@ async fn best_time(tools: &Tools, tool: &Tool, query: &str) -> Duration {
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    // `cargo test --all-targets` runs this too, unoptimised.
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return ExitCode::SUCCESS;
+    }
     let mut random = Random(1);
     let mut page = |_| format!("# {}\n\n{}\n\n", random.text(4), random.text(WORDS_A_PAGE));
     let files: Vec<(_, String)> =

@@ -25,13 +25,19 @@ pub(super) fn searchable(text: &str) -> String {
         }
     }
     // The tokenizer splits `4.2` and `INV-7`. A term for the whole tells them from `2.4` and `INV-8, line 7`.
-    let codes: Vec<_> = (spaced.split_whitespace())
+    let codes = (spaced.split_whitespace())
         .filter(|word| word.bytes().any(|byte| byte.is_ascii_digit()))
         .map(|word| words(word).collect::<Vec<_>>())
         .filter(|parts| parts.len() > 1)
-        .map(|parts| parts.join("x"))
-        .collect();
-    spaced.extend(codes.iter().flat_map(|code| [" ", code]));
+        .map(|parts| parts.join("x"));
+    // A hyphen that ends a line may be the typesetter's, so the word is also a term without it.
+    let rejoined = spaced.match_indices("-\n").filter_map(|(at, _)| {
+        let start =
+            spaced[..at].rsplit(|c: char| !c.is_alphabetic()).next().filter(|start| !start.is_empty())?;
+        Some(format!("{start}{}", words(&spaced[at..]).next()?))
+    });
+    let extra: Vec<_> = codes.chain(rejoined).collect();
+    spaced.extend(extra.iter().flat_map(|term| [" ", term]));
     spaced
 }
 

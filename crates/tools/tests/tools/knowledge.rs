@@ -88,8 +88,11 @@ fn printed(text: &str) -> String {
 #[tokio::test]
 async fn a_natural_question_finds_its_passage_and_cites_the_heading() {
     let agent = Agent::new(None);
-    let other =
-        [("it.txt", "Ask the IT desk."), ("ja.txt", "返品は三十日以内です。"), ("fr.txt", "Le café ferme.")];
+    let other = [
+        ("it.txt", "Ask the IT desk about man-\n\nagement."),
+        ("ja.txt", "返品は三十日以内です。"),
+        ("fr.txt", "Le café ferme."),
+    ];
     let tool = agent.learn(&[&[("legal/terms.md", TERMS)], &other[..]].concat()).await;
     for (query, source) in [
         (
@@ -103,6 +106,7 @@ async fn a_natural_question_finds_its_passage_and_cites_the_heading() {
         ("Where is IT?", "it.txt"),
         ("返品できますか", "ja.txt"),
         ("CAFE", "fr.txt"),
+        ("management", "it.txt"),
     ] {
         mentions(&agent.search(&tool, query).await[0]["source"], source);
     }
