@@ -34,6 +34,7 @@ fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
     let undone: Vec<_> =
         (0..question.len()).filter(|at| is_undoing(*at)).map(|at| question.key(at)).collect();
     let offers_choice = question.has_anywhere(&en::ALTERNATIVE);
+    let (winds_up, offers) = (question.has_anywhere(&en::ANYTHING_ELSE), question.has_anywhere(&en::OFFER));
     let (mut found, mut at, mut enquires) = (Vec::new(), 0, false);
     while at < text.len() {
         let opens_enquiry = text.has(at, &en::ENQUIRY) && !text.has(at, &en::SUGGESTION);
@@ -59,6 +60,10 @@ fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
             Some(Move::Undoing) => Some(Move::Reserve),
             // "Why not" agrees only on its own.
             Some(Move::Approval) if text.has(at, &en::WHY) && text.is_term(end) => Some(Move::Reserve),
+            // "That's it" answers "Anything else?" with a no, and "that's okay" may turn an offer down.
+            Some(Move::Approval | Move::Okay) if winds_up || (offers && text.has(at, &en::WAVING_OFF)) => {
+                Some(Move::Closing)
+            }
             other => other,
         };
         found.push(Phrase { does, tokens: at..end, enquires });
@@ -94,10 +99,7 @@ pub fn read(reply: &str, question: &str, locale: &str) -> Agreement {
         return if said_yes { Agreement::Yes } else { Agreement::Unclear };
     };
     let unknown = rest.iter().filter(|phrase| phrase.does.is_none() && phrase.tokens.len() == 1);
-    let unknown: Vec<_> = unknown
-        .filter(|phrase| !(phrase.enquires && particulars::is_period(&text, phrase.tokens.start)))
-        .map(|phrase| phrase.tokens.start)
-        .collect();
+    let unknown: Vec<_> = unknown.map(|phrase| (phrase.tokens.start, phrase.enquires)).collect();
     let agreed = locale.is_english()
         && agrees_before(&text, opening, more, &question)
         && !particulars::any_new(&text, &unknown, &question, locale);
@@ -113,8 +115,9 @@ fn agrees_before(text: &Text, opening: &[Phrase], more: usize, question: &Text) 
     let last_stop = |marks| (0..more).rfind(|at| text.is_mark(*at, marks)).unwrap_or(0);
     let sentence = if in_doubt { last_stop(".!") } else { more };
     let clause = if text.has(more, &en::QUESTION) { sentence } else { last_stop(PUNCTUATION).min(sentence) };
-    // After a statement, "great" only acknowledges it.
-    let asked = question.len() == 0 || question.has_anywhere(&en::ASKS_TO_CONFIRM);
+    // After a statement or an offer, "great" may only acknowledge it.
+    let asked = question.len() == 0
+        || (question.has_anywhere(&en::ASKS_TO_CONFIRM) && !question.has_anywhere(&en::OFFER));
     let agrees = |phrase: &Phrase| match phrase.does {
         Some(Move::Yes) => phrase.tokens.end <= sentence,
         Some(Move::Approval) => {

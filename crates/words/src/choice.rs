@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use onbook_flow::{Reading, Value};
 
-use crate::english as en;
+use crate::clock::spoken_pair_at;
+use crate::english::{self as en, DayPart};
 use crate::number::{count_at, ordinal_at, small_at};
 use crate::span::{Evidence, Span, reading_of, starts_midway};
 use crate::text::{Kind, Text};
 
-/// A word of a label or a reply. Numbers are spelled one way, so that "two" is "2" and "first" is "1st".
+/// A word of a label or a reply. Numbers are spelled one way, so that "two" and "2:00" are "2".
 struct Term<'a> {
     key: Cow<'a, str>,
     end: usize,
@@ -18,13 +19,28 @@ struct Term<'a> {
     negates: bool,
 }
 
+impl Term<'_> {
+    fn is_number(&self) -> bool {
+        self.key.starts_with(|c: char| c.is_ascii_digit())
+    }
+}
+
 fn term_at<'a>(text: &Text<'a>, at: usize) -> Option<Term<'a>> {
     let key = text.tokens.get(at).filter(|token| token.kind != Kind::Mark)?.key.clone();
     let number = |key: String, end| Term { key: key.into(), end, telling: true, negates: false };
     Some(if let Some((place, end)) = ordinal_at(text, at) {
         number(format!("{place}#"), end)
     } else if let Some((count, end)) = small_at(text, at) {
-        number(count.to_string(), end)
+        match spoken_pair_at(text, end).filter(|_| (1..=12).contains(&count)) {
+            Some((minutes, end)) => number(format!("{count}:{minutes:02}"), end),
+            None => number(count.to_string(), end),
+        }
+    } else if text.is(at, Kind::Digits) && text.joins(at + 1, ":.,") && text.is(at + 2, Kind::Digits) {
+        match (text.key(at + 1), text.key(at + 2)) {
+            (_, "00") => number(key.into(), at + 3),
+            (",", group) if group.len() == 3 => number(format!("{key}{group}"), at + 3),
+            (mark, rest) => number(format!("{key}{mark}{rest}"), at + 3),
+        }
     } else {
         let negates = text.has(at, &en::LABEL_NEGATION);
         let common = [&en::STOP_WORDS, &en::LEAD, &en::COURTESY, &en::EXCLUDING, &en::QUALIFYING];
@@ -81,7 +97,10 @@ impl<'a> Labels<'a> {
         if starts_midway(text, at) && !text.is(at, Kind::Word) {
             return None;
         }
-        let mut span = self.label_at(text, at).or_else(|| self.position_at(text, at))?;
+        let mut span = self
+            .label_at(text, at)
+            .or_else(|| self.half_of_day_at(text, at))
+            .or_else(|| self.position_at(text, at))?;
         span.tokens.end = text.skip(span.tokens.end, &en::CHOICE_TAIL);
         Some(span)
     }
@@ -92,7 +111,7 @@ impl<'a> Labels<'a> {
         let mut found: Vec<(usize, bool)> = Vec::new();
         for (option, label) in self.terms.iter().enumerate() {
             for from in 0..label.len() {
-                let Some((end, fit, inverted)) = matched(text, &first, label, from) else { continue };
+                let Some((end, fit, inverted)) = matched(text, at, &first, label, from) else { continue };
                 if Some((end, fit)) > best {
                     best = Some((end, fit));
                     found.clear();
@@ -103,7 +122,13 @@ impl<'a> Labels<'a> {
             }
         }
         let (mut end, fit) = best?;
-        if found.iter().all(|(_, inverted)| *inverted) {
+        // Option "A" is not the article in "a refund".
+        let in_passing = end == at + 1
+            && text.has(at, &en::STOP_WORDS)
+            && text.is(end, Kind::Word)
+            && !text.has(end, &en::COURTESY)
+            && !text.written(at..end).starts_with(char::is_uppercase);
+        if in_passing || found.iter().all(|(_, inverted)| *inverted) {
             return None;
         }
         // The marks that a label opens or ends with are part of it: "$20", "C++", "Large (16 oz)".
@@ -121,33 +146,62 @@ impl<'a> Labels<'a> {
         Some(Span::new(start..end, reading).only(Evidence::Weak, fit != Fit::Whole || !first.telling))
     }
 
+    /// "am" or "in the evening", among times.
+    fn half_of_day_at(&self, text: &Text, at: usize) -> Option<Span> {
+        let meridiem = || {
+            text.find(at, &en::MERIDIEMS)
+                .filter(|_| !text.is_term(at.wrapping_sub(1)) || text.follows(at, &en::THE))
+        };
+        let (part, end) =
+            text.find(at, &en::DAY_PARTS).filter(|(part, _)| *part != DayPart::Night).or_else(meridiem)?;
+        let half = if matches!(part, DayPart::Am | DayPart::Morning) { en::AM_WORD } else { en::PM_WORD };
+        let options: Vec<_> = self.having(half).map(index).collect();
+        (!options.is_empty())
+            .then(|| Span::new(at..end, reading_of(options, Reading::Ambiguous)).only(Evidence::Weak, true))
+    }
+
+    fn having(&self, key: &str) -> impl Iterator<Item = usize> {
+        (0..self.terms.len()).filter(move |option| self.terms[*option].iter().any(|term| term.key == key))
+    }
+
     /// "the second one", "option 2", "the last".
     fn position_at(&self, text: &Text, at: usize) -> Option<Span> {
         let labelled = text.skip(at, &en::POSITION_LABEL);
         if labelled > at && self.label_at(text, labelled).is_some() {
             return None;
         }
-        let numbered =
-            self.terms.iter().flatten().any(|term| term.key.starts_with(|c: char| c.is_ascii_digit()));
+        let numbered = self.terms.iter().flatten().any(Term::is_number);
         let last = || Some((self.terms.len() as i64, text.after(at, &en::LAST)?));
         // A bare number is no position where labels have numbers in them, or in "I need two".
         let stands_first = !text.is_term(at.wrapping_sub(1)) || text.follows(at, &en::COURTESY);
         let counted = || count_at(text, labelled).filter(|_| labelled > at || (!numbered && stands_first));
         let (place, end) = ordinal_at(text, labelled).or_else(last).or_else(counted)?;
         let named = text.skip(end, &en::POSITION_NOUN);
+        let bare = named == end && labelled == at;
         // Nor is "first, how much is it?" or "March 2nd".
         let next = text.skip_mark(end, ",");
         let closes = !text.is_term(next) || text.has(next, &en::COURTESY) || text.has(next, &en::TAIL);
-        if named == end && labelled == at && (!closes || text.follows(at, &en::MONTHS)) {
+        if bare && (!closes || text.follows(at, &en::MONTHS)) {
             return None;
         }
         let option = usize::try_from(place - 1).ok().filter(|option| *option < self.terms.len())?;
-        Some(Span::one(at..named, Some(index(option))).only(Evidence::Weak, named == end && labelled == at))
+        // Between March 2 and March 9, "the 2nd" may be either.
+        let rivals: Vec<_> = self.having(&place.to_string()).collect();
+        if bare && !text.has(at, &en::LAST) && !rivals.is_empty() && !rivals.contains(&option) {
+            return None;
+        }
+        Some(Span::one(at..named, Some(index(option))).only(Evidence::Weak, bare))
     }
 }
 
 /// Follows `label` from its term `from`. Gives the end, the fit, and whether a negation of the label was left out.
-fn matched(text: &Text, first: &Term, label: &[Term], from: usize) -> Option<(usize, Fit, bool)> {
+fn matched(
+    text: &Text,
+    start: usize,
+    first: &Term,
+    label: &[Term],
+    from: usize,
+) -> Option<(usize, Fit, bool)> {
     let alike = |said: &Term, wanted: &Term| {
         said.key == wanted.key || (said.telling && is_near(&said.key, &wanted.key))
     };
@@ -164,6 +218,19 @@ fn matched(text: &Text, first: &Term, label: &[Term], from: usize) -> Option<(us
         let after_and = || term_at(text, text.after(at, &en::AND)?).filter(|said| alike(said, wanted));
         let Some(said) = next.or_else(after_and) else { break };
         (end, to, exact) = (said.end, to + 1, exact && said.key == wanted.key);
+    }
+    // "Dr Jones" is not "Dr Smith", nor "Jane Smith" "John Smith", nor "9 pm" "9 am".
+    let capitalised = |at: usize| text.written(at..at + 1).starts_with(char::is_uppercase);
+    let differs = |at: usize, wanted: Option<&Term>| {
+        term_at(text, at).zip(wanted).is_some_and(|(said, wanted)| {
+            (said.telling || text.has(at, &en::MERIDIEMS)) && said.is_number() == wanted.is_number()
+        })
+    };
+    let before = start.wrapping_sub(1);
+    if differs(end, label.get(to))
+        || (differs(before, label[..from].last()) && capitalised(before) == capitalised(start))
+    {
+        return None;
     }
     let whole = to - from == label.len();
     let fit = match (exact, whole) {

@@ -9,7 +9,7 @@ use crate::english::{self as en, Which};
 use crate::locale::{DateOrder, Locale};
 use crate::money::currency_at;
 use crate::number::{count_at, number_at, ordinal_at, small_at};
-use crate::text::{Kind, Text};
+use crate::text::{Kind, Text, is_apostrophe};
 
 /// The days that some words can mean. None means that there is no such day.
 pub struct Days {
@@ -77,7 +77,17 @@ impl Calendar<'_> {
         if let Some((days, end)) = self.text.find(start, &en::NAMED_DAYS) {
             return Some(Days::new([shifted(self.today, Unit::Day, days)], end));
         }
-        self.nth_weekday_at(start).or_else(|| self.weekday_at(start)).or_else(|| self.dated_at(at))
+        let directed = || {
+            let (which, next) =
+                self.text.find(start, &en::WHICH).filter(|(_, next)| self.text.has(*next, &en::MONTHS))?;
+            let mut days = self.dated_at(next)?;
+            days.dates.retain(|date| step(which) == 0 || (*date).cmp(&self.today) as i64 == step(which));
+            Some(days)
+        };
+        self.nth_weekday_at(start)
+            .or_else(|| self.weekday_at(start))
+            .or_else(|| self.dated_at(at))
+            .or_else(directed)
     }
 
     /// "in two weeks", "3 days ago", "a week from Friday", "the day before March 4".
@@ -140,6 +150,9 @@ impl Calendar<'_> {
         if let Some((weeks, end)) = self.relative_at(end, Unit::Week) {
             return Some(self.in_week(weekday, weeks, end));
         }
+        if self.is_qualified(at, end) {
+            return Some(Days { weak: true, ..Days::new([], end) });
+        }
         let ahead = i64::from(self.today.weekday().until(weekday));
         let day = |days| shifted(self.today, Unit::Day, days);
         let later_this_week = weekday.to_monday_zero_offset() > self.today.weekday().to_monday_zero_offset();
@@ -159,6 +172,21 @@ impl Calendar<'_> {
             Some(Which::Last | Which::Past) => Days::new([day(ahead - 7)], end),
         };
         Some(Days { weak: which.is_none() && text.has(start, &en::NOT_ALWAYS_A_DAY), ..days })
+    }
+
+    /// Whether a weekday is not simply the nearest: "Fridays", "Easter Monday", "Friday in two weeks".
+    fn is_qualified(&self, start: usize, end: usize) -> bool {
+        let text = self.text;
+        let plural =
+            text.key(end - 1).ends_with("days") && !text.written(end - 1..end).contains(is_apostrophe);
+        let from_date = text
+            .find(end, &en::FROM_DATE)
+            .is_some_and(|(_, next)| text.has(next, &en::OTHER_FEASTS) || self.dated_at(next).is_some());
+        let from_now =
+            length_at(text, text.skip(end, &en::IN), self.locale).is_some_and(|(unit, _, next)| {
+                unit >= Unit::Week && (text.has(end, &en::IN) || text.has(next, &en::FROM_NOW))
+            });
+        plural || from_date || from_now || text.follows(start, &en::WEEKDAY_QUALIFIER)
     }
 
     /// Weeks start on Monday, but people differ on which week a Sunday that is today belongs to.
@@ -255,7 +283,8 @@ impl Calendar<'_> {
         let something_else = currency_at(text, end, None).is_some()
             || text.has(end, &en::MERIDIEMS)
             || text.has(end, &en::HOURS);
-        let earliest = if text.is(at, Kind::Digits) { 1000 } else { 1700 };
+        // "March 4 1500 people" has no year.
+        let earliest = if text.is(end, Kind::Word) { 1900 } else { 1000 };
         ((earliest..2200).contains(&year) && !something_else).then_some((year, end))
     }
 
@@ -306,7 +335,29 @@ impl Calendar<'_> {
         }
         let days =
             self.nearest(2, end, |months| pick(shifted(self.today.first_of_month(), Unit::Month, months)?));
+        // In "May 4th to the 6th", the month that is named nearby may be meant.
+        let in_named_month = self.month_near(at).and_then(|month| {
+            self.nearest(1, end, |years| civil(i64::from(self.today.year()) + years, month, day))
+                .dates
+                .first()
+                .copied()
+        });
+        let days = match in_named_month.filter(|date| days.dates.first() != Some(date)) {
+            Some(date) => Days::either([Some(date), days.dates.first().copied()], end),
+            None => days,
+        };
         Some(Days { weak: start == at || text.is(start, Kind::Word), ..days })
+    }
+
+    fn month_near(&self, at: usize) -> Option<i64> {
+        const REACH: usize = 8;
+        let text = self.text;
+        let is_verb = |at: usize| {
+            text.has(at, &en::MAY) && !text.follows(at, &en::OF_OR_IN) && self.day_at(at + 1).is_none()
+        };
+        (at.saturating_sub(REACH)..at + REACH)
+            .filter(|at| !is_verb(*at))
+            .find_map(|at| Some(self.month_at(at)?.0))
     }
 
     /// `2027-03-04`, `3/4/2027`, `4.3.27`, `3/4`, `2027-Mar-04`.

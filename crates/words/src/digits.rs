@@ -47,7 +47,13 @@ pub fn run_at(text: &Text, at: usize, marks: &str, complete: impl Fn(&str, usize
         // A pause parts short groups; after a long one it ends the run.
         let paused =
             text.is_mark(next, ",") || (text.is_mark(next, ".") && last_size == 1 && !text.glued(next + 1));
-        let Some(group) = group_at(text, next + usize::from(paused), !paused) else { break };
+        let Some(group) = group_at(
+            text,
+            next + usize::from(paused),
+            !paused && (last_size == 1 || text.is(next - 1, Kind::Word) || text.is(next + 1, Kind::Digits)),
+        ) else {
+            break;
+        };
         if paused && (last_size > 4 || group.digits.len() > 4 || (last_size == 4 && group.digits.len() < 4)) {
             break;
         }

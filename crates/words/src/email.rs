@@ -45,7 +45,11 @@ fn chunk_end(text: &Text, at: usize) -> usize {
     while end > at + 1 && text.is_mark(end - 1, ".'-") {
         end -= 1;
     }
-    end
+    // "dana@example.com.Thanks" has lost the space after its full stop.
+    let capitalised = |at: usize| text.written(at..at + 1).starts_with(char::is_uppercase);
+    let runs_on =
+        end > at + 6 && text.key(end - 2) == "." && text.key(end - 4) == "." && capitalised(end - 1);
+    if runs_on && !capitalised(end - 3) && text.key(end - 1).len() > 2 { end - 2 } else { end }
 }
 
 fn address(written: &str) -> Option<Value> {
@@ -72,7 +76,8 @@ fn spelled_at(text: &Text, start: usize) -> Option<Span> {
     while spelled.len() <= LONGEST {
         let open = spelled.is_empty() || spelled.ends_with(['@', '.', '_', '-', '+']);
         if let Some((sign, end)) = text.find(at, &en::ADDRESS_SIGNS).filter(|_| !open) {
-            if sign == "@" && (spelled.contains('@') || (pieces == 1 && is_carrier(text, start))) {
+            if sign == "@" && (spelled.contains('@') || (pieces == 1 && text.has(start, &en::NOT_A_MAILBOX)))
+            {
                 return None;
             }
             (spelled, at) = (spelled + sign, end);

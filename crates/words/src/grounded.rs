@@ -7,7 +7,7 @@ use onbook_flow::{Field, Json, Reading, Type, Value};
 
 use crate::english as en;
 use crate::locale::Locale;
-use crate::span::{Span, candidates, scan, sole_reading};
+use crate::span::{Span, candidates, is_excluded, scan, sole_reading};
 use crate::text::{Kind, Text};
 use crate::{Setting, agreement, choice, prose};
 
@@ -72,7 +72,7 @@ impl Grounds<'_> {
         let own = scan(words, ty, self.setting);
         let claimed = sole_reading(own.iter());
         let agrees = |span: &&Span| claimed.is_some_and(|claimed| agree(claimed, &span.reading));
-        let standing = |span: &&Span| !span.is_excluded(reply, ty);
+        let standing = |span: &&Span| !is_excluded(reply, &span.tokens, ty);
         let mut places = prose::places(reply, words);
         places.retain(|place| !cuts_numeral(reply, place));
         let touched: Vec<_> =
@@ -105,10 +105,26 @@ impl Grounds<'_> {
                 one.clone()
             }
             (Some(found), _) => found.clone(),
+            (None, Some(claimed)) if *ty == Type::DateTime && spans.is_empty() && self.said_apart(words) => {
+                claimed.clone()
+            }
             (None, _) if places.is_empty() || !touched.is_empty() => Reading::Nothing,
             (None, Some(claimed)) if *claimed != Reading::Invalid => Reading::Nothing,
             (None, _) => Reading::Invalid,
         }
+    }
+
+    /// Whether the day and the time of `words` each stand in the reply: "Friday is good, say 3pm".
+    fn said_apart(self, words: &Text) -> bool {
+        [Type::Date, Type::Time].iter().all(|ty| {
+            let (own, mut said) = (scan(words, ty, self.setting), scan(self.reply, ty, self.setting));
+            said.retain(|span| !is_excluded(self.reply, &span.tokens, ty));
+            match sole_reading(own.iter()).zip(sole_reading(said.iter())) {
+                Some((Reading::One(claimed), Reading::Nearest(said))) => said.first() == Some(claimed),
+                Some((claimed, said)) => claimed == said,
+                None => false,
+            }
+        })
     }
 
     fn list(self, words: &str, item: &Type) -> Reading {

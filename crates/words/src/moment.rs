@@ -54,7 +54,9 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, now: &ZonedDateTime, locale: L
         (Type::DateTime, Some(days), Some(clock)) => (instants(&moment, days, clock, now), false, false),
         _ => (Reading::Nothing, false, false),
     };
-    let doubtful = clock.is_some_and(|clock| clock.doubtful) || (weak && reading == Reading::Invalid);
+    let doubtful = clock.is_some_and(|clock| clock.doubtful)
+        || *zone == Some("")
+        || (weak && reading == Reading::Invalid);
     Some(Span::new(at..*end, reading).only(Evidence::Weak, weak).only(Evidence::Partial, more || doubtful))
 }
 
@@ -119,8 +121,8 @@ fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
             }
             moment.clock = Some(if iso { clock.on_24_hours() } else { clock });
             moment.end = clock.end;
-            if let Some((zone, end)) = text.find(clock.end, &en::ZONES) {
-                (moment.zone, moment.end) = (Some(zone), text.skip(end, &en::TIME_WORD));
+            if let Some((zone, end)) = zone_at(text, clock.end) {
+                (moment.zone, moment.end) = (Some(zone), end);
             }
             if counts_something && start > 0 {
                 break;
@@ -132,8 +134,25 @@ fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
     (moment.end > start).then_some(moment)
 }
 
+/// A zone's name, which is empty if the words name a zone that is not known: "IST", "Tokyo time", "UTC+2".
+fn zone_at(text: &Text, at: usize) -> Option<(&'static str, usize)> {
+    if let Some((zone, end)) = text.find(at, &en::ZONES) {
+        let offset = text.is_mark(end, "+-") && text.is(end + 1, Kind::Digits);
+        return Some(if offset { ("", end + 2) } else { (zone, text.skip(end, &en::TIME_WORD)) });
+    }
+    let written = text.written(at..at + 1);
+    let abbreviation = (3..=4).contains(&written.len())
+        && written.ends_with('T')
+        && !text.has(at, &en::MOVES)
+        && !text.has(at, &en::WHICH)
+        && !text.has(at, &en::WEEKDAYS)
+        && !text.has(at, &en::MONTHS);
+    let place = text.after(at + 1, &en::TIME_WORD).filter(|_| written.starts_with(char::is_uppercase));
+    place.or(abbreviation.then_some(at + 1)).map(|end| ("", end))
+}
+
 fn instants(moment: &Moment, days: &Days, clock: &Clock, now: &ZonedDateTime) -> Reading {
-    let named = moment.zone.and_then(|name| TimeZone::get(name).ok());
+    let Ok(named) = moment.zone.map(TimeZone::get).transpose() else { return Reading::Invalid };
     let zone = named.as_ref().unwrap_or(now.time_zone());
     let times = clock.times(moment.part);
     let on = |date: Date| {

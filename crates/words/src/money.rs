@@ -14,6 +14,9 @@ const CODES: &str = "USD EUR GBP JPY CNY CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK
     BDT SGD HKD TWD KRW THB VND IDR MYR PHP AED SAR QAR KWD BHD OMR JOD TND ILS EGP ZAR NGN KES GHS UGX TZS BRL MXN \
     ARS CLP COP BTC ETH";
 
+const CURRENCY_SIGNS: std::ops::RangeInclusive<char> = '\u{20a0}'..='\u{20cf}';
+const NO_CODE: &str = "XXX";
+
 /// How many decimals an amount in this currency has.
 pub fn decimals(code: Option<&str>) -> u32 {
     match code.map(str::to_ascii_uppercase).as_deref() {
@@ -26,12 +29,14 @@ pub fn decimals(code: Option<&str>) -> u32 {
 
 /// The codes that the currency named at `at` can stand for.
 pub fn currency_at<'a>(text: &Text, at: usize, wanted: Option<&'a str>) -> Option<(&'a str, usize)> {
+    let other_sign =
+        || text.key(at).starts_with(|c| CURRENCY_SIGNS.contains(&c)).then_some((NO_CODE, at + 1));
     let lettered = || {
         text.find_in_any_language(at, &en::DOLLAR_LETTERS)
             .filter(|_| text.key(at + 1) == "$" && text.glued(at + 1))
             .map(|(code, _)| (code, at + 2))
     };
-    text.find_in_any_language(at, &en::CURRENCIES).or_else(lettered).or_else(|| {
+    text.find_in_any_language(at, &en::CURRENCIES).or_else(lettered).or_else(other_sign).or_else(|| {
         let key = Some(text.key(at)).filter(|key| key.len() == 3 && text.is(at, Kind::Word))?;
         let mut codes = CODES.split(' ').chain(wanted);
         codes.find(|code| code.eq_ignore_ascii_case(key)).map(|code| (code, at + 1))
@@ -56,18 +61,24 @@ pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> 
     let start = if prefixed > unsigned { after_sign(text, prefixed) } else { prefixed };
     let Number { mut value, mut end, evidence } = amount_at(text, start, locale)?;
     let bare_end = end;
-    if !(text.is(end, Kind::Mark)
-        && !text.glued(end)
-        && text.glued(end + 1)
-        && text.is(end + 1, Kind::Digits))
-    {
-        let hyphen = usize::from(text.joins(end, "-") && currency_at(text, end + 1, wanted).is_some());
-        end = currencies(end + hyphen);
+    // A sign that touches the digits after it belongs to them.
+    if !(text.is(end, Kind::Mark) && text.glued(end + 1) && text.is(end + 1, Kind::Digits)) {
+        let hyphen = text.joins(end, "-")
+            && text.is(end + 1, Kind::Word)
+            && currency_at(text, end + 1, wanted).is_some();
+        end = currencies(end + usize::from(hyphen));
+    }
+    if text.has(end, &en::PERCENT) {
+        return Some(Span::new(at..end + 1, Reading::Invalid).only(Evidence::Partial, true));
     }
     if let Some((codes, next)) = text.find(end, &en::CENTS).filter(|_| named.is_empty()) {
         named.push(codes);
         (value, end) = (value.map(|cents| (cents / Decimal::ONE_HUNDRED).normalize()), next);
     } else if let Some((cents, codes, next)) = cents_at(text, end, end > bare_end) {
+        // "two hundred and fifty cents" is 2.50 or 200.50.
+        if named.is_empty() && text.follows(end, &en::SCALES) {
+            return Some(Span::new(at..next, Reading::Invalid).only(Evidence::Partial, true));
+        }
         named.extend(codes);
         let whole = value.filter(Decimal::is_integer);
         (value, end) = (whole.and_then(|whole| whole.checked_add(Decimal::new(cents, 2))), next);

@@ -44,7 +44,7 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, locale: Locale) -> Option<Span
 
 /// Steps over a minus sign.
 pub fn after_sign(text: &Text, at: usize) -> usize {
-    let dash = text.key(at) == "-" && text.glued(at + 1) && !text.is(at + 1, Kind::Word);
+    let dash = text.key(at) == "-" && text.glued(at + 1);
     if dash { at + 1 } else { text.skip(at, &en::MINUS) }
 }
 

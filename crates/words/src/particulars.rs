@@ -29,12 +29,13 @@ pub fn is_particular(text: &Text, at: usize) -> bool {
 }
 
 /// "month" and "night", which change a deal in "per month" and not in "how much is it per month?".
-pub fn is_period(text: &Text, at: usize) -> bool {
+fn is_period(text: &Text, at: usize) -> bool {
     text.has(at, &en::DAY_PARTS) || text.has(at, &en::UNITS)
 }
 
-/// Whether any of the reply's tokens `unknown` is a particular that the question does not have.
-pub fn any_new(reply: &Text, unknown: &[usize], question: &Text, locale: Locale) -> bool {
+/// Whether the reply has a particular that the question does not. `unknown` lists the tokens to look at, each
+/// with whether it is within a question for information.
+pub fn any_new(reply: &Text, unknown: &[(usize, bool)], question: &Text, locale: Locale) -> bool {
     let mut repeated = vec![false; reply.len()];
     for values_of in [numbers, amounts, days] {
         let said = values_of(reply, locale);
@@ -42,7 +43,11 @@ pub fn any_new(reply: &Text, unknown: &[usize], question: &Text, locale: Locale)
         for span in said {
             if asked.iter().any(|other| other.reading == span.reading) {
                 repeated[span.tokens].fill(true);
-            } else if span.tokens.into_iter().any(|at| unknown.binary_search(&at).is_ok()) {
+            } else if span
+                .tokens
+                .into_iter()
+                .any(|at| unknown.binary_search_by_key(&at, |token| token.0).is_ok())
+            {
                 return true;
             }
         }
@@ -60,12 +65,19 @@ pub fn any_new(reply: &Text, unknown: &[usize], question: &Text, locale: Locale)
         let capitalised = written.starts_with(char::is_uppercase) && written.chars().any(char::is_lowercase);
         capitalised && reply.follows(at, &en::PREPOSITION)
     };
-    unknown.iter().any(|&at| {
+    let redirects = |at: usize| {
+        let after_pause = reply.follows(at, &en::TO) && !reply.is_term(at.wrapping_sub(2));
+        reply.is(at, Kind::Word)
+            && !reply.has(at, &en::STOP_WORDS)
+            && (after_pause || reply.follows(at, &en::REDIRECTION))
+    };
+    unknown.iter().any(|&(at, enquires)| {
+        let particular = match enquires {
+            true => is_particular(reply, at) && !is_period(reply, at),
+            false => is_particular(reply, at) || redirects(at),
+        };
         let covered = repeated[at] && money::currency_at(reply, at, None).is_none();
-        (is_particular(reply, at) || is_name(at))
-            && !covered
-            && !known.contains(reply.key(at))
-            && !same_currency(at)
+        (particular || is_name(at)) && !covered && !known.contains(reply.key(at)) && !same_currency(at)
     })
 }
 

@@ -6,7 +6,7 @@ use onbook_flow::{Agreement, Reading, Type, Value};
 
 use crate::english as en;
 use crate::locale::Locale;
-use crate::span::{Evidence, Span, scan, sole_reading};
+use crate::span::{Evidence, Span, is_excluded, scan, sole_reading};
 use crate::text::{Kind, Lexicon, Text};
 use crate::{Setting, agreement, choice, prose};
 
@@ -93,7 +93,7 @@ pub fn within(reply: &str, ty: &Type, setting: Setting) -> Reading {
                     span.evidence != Evidence::Weak
                         || (matches!(ty, Type::Money(_)) && text.is(span.tokens.start, Kind::Digits))
                 };
-                spans.retain(|span| counts(span) && !span.is_excluded(&text, ty));
+                spans.retain(|span| counts(span) && !is_excluded(&text, &span.tokens, ty));
                 let unread = !text.english && !matches!(ty, Type::Digits(_) | Type::Email | Type::Phone);
                 sole_reading(spans.iter()).filter(|_| !unread).cloned().unwrap_or(Reading::Nothing)
             }
@@ -118,7 +118,7 @@ impl<'a> Carriers<'a> {
             Type::Money(_) => (&en::MONEY_LEAD, &en::NUMBER_TAIL),
             Type::Date => (&en::DATE_LEAD, &en::NOTHING),
             Type::Time | Type::DateTime => (&en::TIME_LEAD, &en::TIME_TAIL),
-            Type::Email => (&en::EMAIL_LEAD, &en::NOTHING),
+            Type::Email => (&en::EMAIL_LEAD, &en::EMAIL_TAIL),
             Type::Phone => (&en::PHONE_LEAD, &en::NOTHING),
             Type::Digits(_) => (&en::DIGITS_LEAD, &en::DIGITS_TAIL),
             _ => (&en::CHOICE_LEAD, &en::CHOICE_TAIL),
@@ -168,7 +168,10 @@ impl<'a> Carriers<'a> {
             if !reached[offset] {
                 continue;
             }
-            let alone = (self.text.is_mark(at, ".,!;:-\"'()<>*") || self.echoes(at)).then_some(at + 1);
+            // A quotation mark that closes nothing may be feet or inches.
+            let quotes = self.text.is_mark(at, "\"'")
+                && (at + 1 < self.text.len() || self.text.key(0) == self.text.key(at));
+            let alone = (self.text.is_mark(at, ".,!;:-()") || quotes || self.echoes(at)).then_some(at + 1);
             let phrases = lexicons.into_iter().chain([&en::COURTESY]).map(|words| self.text.after(at, words));
             for end in phrases.chain([alone]).flatten() {
                 // A carrier may end with the article that opens the value.

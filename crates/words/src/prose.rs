@@ -6,6 +6,7 @@ use std::ops::Range;
 use onbook_flow::{Reading, Type, Value};
 
 use crate::english::{self as en, Move};
+use crate::span::is_excluded;
 use crate::text::{Kind, Text, is_apostrophe};
 
 /// More places than this say nothing new about a phrase.
@@ -40,7 +41,16 @@ pub fn places(text: &Text, phrase: &Text) -> Vec<Range<usize>> {
 pub fn grounded(words: &Text, reply: &Text, ty: &Type) -> Reading {
     let mut found = places(reply, words);
     if *ty == Type::Name {
-        found.retain(|place| !reply.written(whole_words(reply, place.clone())).contains('@'));
+        found.retain(|place| {
+            !reply.written(whole_words(reply, place.clone())).contains('@') && !is_excluded(reply, place, ty)
+        });
+        // A name that was spelled out is the one case where the model's form is the better.
+        let spelled = |place: &Range<usize>| {
+            place.len() > 2 && place.clone().all(|at| reply.key(at).chars().count() == 1)
+        };
+        if words.len() == 1 && !found.is_empty() && found.iter().all(spelled) {
+            return name(words, 0..1);
+        }
     }
     let place = found.iter().find(|place| whole_words(reply, (*place).clone()) == **place).or(found.first());
     if let Some(place) = place {
@@ -54,6 +64,12 @@ pub fn grounded(words: &Text, reply: &Text, ty: &Type) -> Reading {
     if let Some(owner) = possessor(words, reply) {
         return Reading::One(Value::text(owner));
     }
+    // Symbols, and scripts that have no spaces, have no word boundaries to stand on.
+    let unspaced =
+        |c: char| !c.is_alphanumeric() || matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}');
+    if !written.is_ascii() && written.chars().all(unspaced) && reply.source.contains(written) {
+        return Reading::One(Value::text(written));
+    }
     if *ty == Type::Name {
         // The model's carrier words may be its own.
         let bare = bare_name(words, 0..words.len());
@@ -64,8 +80,7 @@ pub fn grounded(words: &Text, reply: &Text, ty: &Type) -> Reading {
             Reading::Nothing
         };
     }
-    let symbols = words.terms().next().is_none() && !written.is_empty() && reply.source.contains(written);
-    if symbols || is_rewording(words, reply) { Reading::One(Value::text(written)) } else { Reading::Nothing }
+    if is_rewording(words, reply) { Reading::One(Value::text(written)) } else { Reading::Nothing }
 }
 
 /// "Dana" in "Dana's".

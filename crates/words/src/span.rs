@@ -42,23 +42,23 @@ impl Span {
         }
         self
     }
+}
 
-    /// Whether the words around it rule it out, as in "not water" or "Monday doesn't work".
-    pub fn is_excluded(&self, text: &Text, ty: &Type) -> bool {
-        const LONGEST_BRIDGE: usize = 5;
-        let mut at = self.tokens.start;
-        for _ in 0..LONGEST_BRIDGE {
-            let refuses = matches!(ty, Type::Choice(_)) && text.follows(at, &en::EXCLUDING_CHOICE);
-            if refuses || (text.follows(at, &en::EXCLUDING) && !text.follows(at - 1, &en::WHY)) {
-                return true;
-            }
-            if !text.follows(at, &en::EXCLUSION_BRIDGE) {
-                break;
-            }
-            at -= 1;
+/// Whether the words around `tokens` rule them out, as in "not water" or "Monday doesn't work".
+pub fn is_excluded(text: &Text, tokens: &Range<usize>, ty: &Type) -> bool {
+    const LONGEST_BRIDGE: usize = 5;
+    let mut at = tokens.start;
+    for _ in 0..LONGEST_BRIDGE {
+        let refuses = matches!(ty, Type::Choice(_)) && text.follows(at, &en::EXCLUDING_CHOICE);
+        if refuses || (text.follows(at, &en::EXCLUDING) && !text.follows(at - 1, &en::WHY)) {
+            return true;
         }
-        text.has(self.tokens.end, &en::EXCLUDED)
+        if !text.follows(at, &en::EXCLUSION_BRIDGE) {
+            break;
+        }
+        at -= 1;
     }
+    text.has(tokens.end, &en::EXCLUDED)
 }
 
 pub fn candidates(reading: &Reading) -> &[Value] {

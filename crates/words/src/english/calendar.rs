@@ -12,22 +12,23 @@ pub static MONTHS: Lexicon<i8> = Lexicon::new(&[
     (11, "november|nov"), (12, "december|dec"),
 ]);
 
+/// The forms with an s are for "Friday's fine".
 pub static WEEKDAYS: Lexicon<Weekday> = Lexicon::new(&[
-    (Weekday::Monday, "monday|mon"),
-    (Weekday::Tuesday, "tuesday|tue|tues"),
-    (Weekday::Wednesday, "wednesday|wed|weds"),
-    (Weekday::Thursday, "thursday|thu|thur|thurs"),
-    (Weekday::Friday, "friday|fri"),
-    (Weekday::Saturday, "saturday|sat"),
-    (Weekday::Sunday, "sunday|sun"),
+    (Weekday::Monday, "monday|mondays|mon"),
+    (Weekday::Tuesday, "tuesday|tuesdays|tue|tues"),
+    (Weekday::Wednesday, "wednesday|wednesdays|wed|weds"),
+    (Weekday::Thursday, "thursday|thursdays|thu|thur|thurs"),
+    (Weekday::Friday, "friday|fridays|fri"),
+    (Weekday::Saturday, "saturday|saturdays|sat"),
+    (Weekday::Sunday, "sunday|sundays|sun"),
 ]);
 
 /// Days from today.
 pub static NAMED_DAYS: Lexicon<i64> = Lexicon::new(&[
     (-2, "day before yesterday"),
     (-1, "yesterday, last night"),
-    (0, "today|tonight|tonite, later|earlier today|tonight, this morning|afternoon|evening"),
-    (1, "tomorrow|tmrw|tmr|tomorow|tommorow|tommorrow"),
+    (0, "today|todays|tonight|tonite, later|earlier today|tonight, this morning|afternoon|evening"),
+    (1, "tomorrow|tomorrows|tmrw|tmr|tomorow|tommorow|tommorrow"),
     (2, "day after tomorrow|tmrw"),
 ]);
 
@@ -140,6 +141,12 @@ phrases! {
     GREETING = "good";
     /// Qualifies the date before it in a way that is not read.
     DATE_QUALIFIER = "after next|that|the|this, before last|that|the, week|fortnight, of the, following";
+    /// Before a weekday, these make it another one than the nearest.
+    WEEKDAY_QUALIFIER = "following|every|easter|black|cyber|palm|ash, week|weeks|fortnight on";
+    /// Feasts whose day depends on the year or the country.
+    OTHER_FEASTS = "easter|christmas|xmas|thanksgiving|passover|ramadan|eid|diwali";
+    /// The month that is also a verb.
+    MAY = "may";
     /// After these, an ordinal is not a day of the month.
     COUNTED = "one|option|choice|time|floor|class|half|thing|name|weekend|street|avenue|place";
     /// The short weekdays that are also common words.

@@ -4,25 +4,27 @@ use crate::text::{Lexicon, phrases};
 
 phrases! {
     /// Say nothing, wherever they stand.
-    COURTESY = "um|umm|uh|uhh|er|erm|ah|hm|hmm|well|so|hi|hello|hey|please|pls|plz|kindly|thanks|thx|ty|cheers|sir|\
-        maam|madam|🙂|😊|🙏, thank you|u, many thanks, thanks again|alot, thanks a lot|bunch, thanks so|very much, \
-        thank you again, thank you so|very much, good morning|afternoon|evening, much appreciated, \
-        appreciate it, i appreciate it|that, i really appreciate it, for your|the help|time|assistance, \
-        for all your|the help, for helping, : )";
+    COURTESY = "um|umm|uh|uhh|er|erm|ah|hm|hmm|well|so|hi|hello|hey|please|pls|plz|kindly|thanks|thx|ty|\
+        cheers|sir|maam|madam|🙂|😊|🙏, thank you|u, many thanks, thanks again|alot, thanks a lot|bunch, \
+        thanks so|very much, thank you again, thank you so|very much, good morning|afternoon|evening, \
+        much appreciated, appreciate it, i appreciate it|that, i really appreciate it, for your|the help|\
+        time|assistance, for all your|the help, for helping, : )";
 
     /// May stand before any value.
-    LEAD = "ok|okay|alright|sure|yes|yeah|yep|yup|great|oh|i|we|id|wed|ill|it|its|itll|that|thats|thatll|thatd|this|\
-        is|be|will|would|like|want|need|prefer|choose|pick|select|take|the|a|an|my|our|just|for|preferably|try|use|get, \
-        lets do|say|go|try|take|use|have, go with|for, lets go with|for, ill|will have|do|go, ill|will go with|for, \
-        to be|do|have|get|take|use|choose, to go with|for, can|could|may i|we have|get|do, how about, \
-        there is|are, there will be, the answer is, going to be, give|find|get me, \
-        search|look for, looking for, im looking for, book|set|schedule|reserve, book|set|schedule|reserve it, \
-        set it up, want|like|need|prefer|plan|intend|wish|hope|planning|hoping to, im|am|are";
+    LEAD = "ok|okay|alright|sure|yes|yeah|yep|yup|great|oh|i|we|id|wed|ill|it|its|itll|that|thats|thatll|\
+        thatd|this|is|be|will|would|like|want|need|prefer|choose|pick|select|take|the|a|an|my|our|just|for|\
+        preferably|try|use|get, lets do|say|go|try|take|use|have, go with|for, lets go with|for, ill|\
+        will have|do|go, ill|will go with|for, to be|do|have|get|take|use|choose, to go with|for, can|\
+        could|may i|we have|get|do, how about, there is|are, there will be, the answer is, going to be, \
+        give|find|get me, search|look for, looking for, im looking for, book|set|schedule|reserve, book|\
+        set|schedule|reserve it, set it up, want|like|need|prefer|plan|intend|wish|hope|planning|\
+        hoping to, im|am|are";
 
     /// May stand after any value.
-    TAIL = "then|preferably|works, it is, is|sounds|seems|looks good|great|fine|perfect|best|ok|okay, would|will|should do|work, \
-        would|will|should be good|great|fine|perfect|best|nice|ok|okay|ideal|lovely, works best|great|fine|well, \
-        for me|us, suits me|us, if possible, if you can, is what i|we want|need";
+    TAIL = "then|preferably|works, it is, is|sounds|seems|looks good|great|fine|perfect|best|ok|okay, \
+        would|will|should do|work, would|will|should be good|great|fine|perfect|best|nice|ok|okay|ideal|\
+        lovely, works best|great|fine|well, for me|us, suits me|us, if possible, if you can, is what i|\
+        we want|need";
 
     /// Opens a question, with or without its question mark.
     ASKING = "is|are|was|were|do|does|did|will|would|should";
@@ -35,8 +37,8 @@ phrases! {
     PRONOUN = "one";
     /// Stands before the things that a question counts.
     HOW_MANY = "how many, number of";
-    PEOPLE = "people|person|persons|guest|guests|passenger|passengers|traveler|travelers|traveller|travellers|\
-        rider|riders|party|group";
+    PEOPLE = "people|person|persons|guest|guests|passenger|passengers|traveler|travelers|traveller|\
+        travellers|rider|riders|party|group";
     /// A question that counts these counts people.
     ONE_EACH = "seats|tickets";
 
@@ -46,10 +48,13 @@ phrases! {
     DATE_LEAD = "on|date|day|check, was on";
     TIME_LEAD = "on|at|around|about|time";
     TIME_TAIL = "sharp|ish, or so, on the dot";
-    EMAIL_LEAD = "email|address|mail|:, e - mail, you can, reach|email|contact me, reach|email|contact me at|on, \
-        send it to, write to, write to me at";
-    PHONE_LEAD = "phone|number|cell|mobile|telephone|cellphone, you can, reach|call|text|ring me, \
-        reach|call|text|ring me at|on";
+    EMAIL_LEAD = "email|address|mail|<, e - mail, you can, reach|email|contact me, reach|email|\
+        contact me at|on, send it to, write to, write to me at";
+    EMAIL_TAIL = ">";
+    /// Before "at", these are not the start of an address.
+    NOT_A_MAILBOX = "email|address|me|us|it|its|is|am|im|are|be|you|them|him|her|that|look|work";
+    PHONE_LEAD = "phone|number|cell|mobile|telephone|cellphone, you can, reach|call|text|ring me, reach|\
+        call|text|ring me at|on";
     DIGITS_LEAD = "number|code|digits|pin|#";
     DIGITS_TAIL = "#";
     CHOICE_LEAD = "some|option, to the|my";
@@ -59,8 +64,9 @@ phrases! {
     DIGIT_SOUNDS = "for|oh";
 
     /// Rules out the value that follows.
-    EXCLUDING = "not|never|dont|doesnt|didnt|cant|cannot|wont|isnt|wasnt|arent|wouldnt|except|without|neither|nor|\
-        excluding|besides|non, instead of, rather|other than, anything|everything|all but, apart from";
+    EXCLUDING = "not|never|dont|doesnt|didnt|cant|cannot|wont|isnt|wasnt|arent|wouldnt|except|without|\
+        neither|nor|excluding|besides|non, instead of, rather|other than, anything|everything|all but, \
+        apart from";
     /// Rules out a choice, but is a plain "no" before other values.
     EXCLUDING_CHOICE = "no";
     /// Rules out the value before it.
@@ -70,8 +76,9 @@ phrases! {
     WHY = "why";
 
     /// Makes the value beside it a bound, a guess or one of several.
-    QUALIFYING = "or|before|after|than|least|most|under|over|between|last|next|each|per|more|less|extra|another|other|\
-        and|but|minus|plus|half|sorry|meant|mean|was|were|what|which|when|where|who|why|how|much|many";
+    QUALIFYING = "or|before|after|than|least|most|under|over|between|last|next|each|per|more|less|extra|\
+        another|other|and|but|minus|plus|half|sorry|meant|mean|was|were|what|which|when|where|who|why|how|\
+        much|many";
 
     NAME_INTRO = "im|its|thats, i am, it|this|that is, my|the name is, my|the names, name is|:, names, \
         my first|last|full name is, call me, you can call me, i go by, they call me";
@@ -79,8 +86,9 @@ phrases! {
     NAME_TAIL = "here|speaking|please|thanks, thank you";
 
     /// Carry no content of their own in a text.
-    STOP_WORDS = "a|an|the|i|im|ive|id|me|my|we|our|us|you|your|it|its|is|are|am|was|were|be|been|has|have|had|do|\
-        does|did|of|to|in|on|at|for|with|and|or|that|this|their|they|there|s|some|as|by|about|user|users|customer|customers";
+    STOP_WORDS = "a|an|the|i|im|ive|id|me|my|we|our|us|you|your|it|its|is|are|am|was|were|be|been|has|have|\
+        had|do|does|did|of|to|in|on|at|for|with|and|or|that|this|their|they|there|s|some|as|by|about|user|\
+        users|customer|customers";
 }
 
 /// Endings that do not change which word it is, longest first.
@@ -89,4 +97,6 @@ pub const POSSESSIVE: &str = "s";
 pub const YES_WORD: &str = "yes";
 pub const NO_WORD: &str = "no";
 pub const AND_WORD: &str = "and";
+pub const AM_WORD: &str = "am";
+pub const PM_WORD: &str = "pm";
 pub const AT_WORD: &str = "at";

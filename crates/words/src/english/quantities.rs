@@ -99,17 +99,18 @@ phrases! {
 A_MOMENT = "a|one|per second";
     AND = "and";
     POINT = "point";
+PERCENT = "%|percent";
     MINUS = "minus|negative";
     PLUS = "+|plus";
     OH = "oh|o";
     DASH = "dash|hyphen";
     /// After these, a number word is part of a fraction or of a rough amount.
-    INEXACT = "thirds|quarters|fourths|fifths|eighths|tenths|halves|hundreds|thousands|millions|hundredth|thousandth|\
-        millionth|something|ish";
+    INEXACT = "thirds|quarters|fourths|fifths|eighths|tenths|halves|hundreds|thousands|millions|hundredth|\
+        thousandth|millionth|something|ish";
     /// Scales in the languages whose numbers are not read yet: digits before one are not the whole number.
-    FOREIGN_SCALES = "k|m|mil|mila|mille|millón|millon|millones|million|millions|millionen|milione|milioni|milhão|\
-        milhões|milliard|milliards|milliarde|milliarden|billón|billones|tausend|hundert|mio|mrd|cent|cents|centavos|\
-        céntimos|centimes|docena|docenas|douzaine|douzaines|dutzend|万|千|億|亿";
+    FOREIGN_SCALES = "k|m|mil|mila|mille|millón|millon|millones|million|millions|millionen|milione|milioni|\
+        milhão|milhões|milliard|milliards|milliarde|milliarden|billón|billones|tausend|hundert|mio|mrd|\
+        cent|cents|centavos|céntimos|centimes|docena|docenas|douzaine|douzaines|dutzend|万|千|億|亿";
     POSITION_LABEL = "#|option|number|choice|item";
     POSITION_NOUN = "one|option|choice|item";
     LAST = "last|final";

@@ -14,7 +14,7 @@ fn agreeing() {
     check(PAY, "
         yes ;; Y ;; 👍 ;; 👍🏽 ;; ok ;; sure ;; no problem ;; why not ;; sure, why not! ;; that's right, thanks ;; please do => Yes
         yes, go ahead and send it ;; sounds good to me ;; that is correct ;; that's all correct ;; send it ;; yes that's the one => Yes
-        that will do ;; okay, do it ;; yes it is ;; I confirm ;; that would be great => Yes
+        that will do ;; okay, do it ;; yes it is ;; I said yes ;; yes, no changes ;; I confirm ;; that would be great => Yes
         yes, what's their address? ;; Great. How long will it take? ;; yes, forty dollars ;; yes, on Thursday => YesAndMore
         yes, how long until it arrives? ;; sure, how much is it per month? ;; yes, the 4th of March => YesAndMore
         yes, can you tell me if there is a fee? ;; yes, pay the landlord ;; correct, when will it arrive? => YesAndMore
@@ -40,10 +40,24 @@ fn nothing_qualified_is_a_yes() {
         yeah no ;; yes, don't ;; thanks ;; I'm good ;; okay, that's all ;; good morning ;; good question ;; right now ;; ok, what's the fee? => Unclear
         he said yes ;; do I just say yes ;; why not send half ;; confirm the amount for me ;; yes 🤔 ;; great, another fee ;; would that work => Unclear
         yes, per month ;; yes, what about the other one? ;; yes, what is the fee before I agree? ;; yes, after lunch => Unclear
+        is everything correct ;; should work ;; exactly what is this ;; yes in case it's free ;; yes eventually ;; yes :( => Unclear
+        yes, to my brother ;; yes, from savings ;; yes, to water ;; yes, send it to mum ;; yes, 40 times ;; do it yourself => Unclear
         yes, $4 ;; yes, March 40 ;; yes, make the payment smaller ;; correct amount is 45 ;; perfect, now change the payee ;; yes, I said water => Unclear
     ");
     check(PAY, "... ;; ? => Unclear");
     check("I found a dentist nearby.", "Great. Where are they? => Unclear");
+}
+
+#[test]
+fn polite_refusals_are_not_agreement() {
+    check(
+        "Is there anything else?",
+        "yes please => Yes\n no, that's fine => No\n that's it, thanks ;; all good => Unclear",
+    );
+    check(
+        "Would you like to book it?",
+        "sure => Yes\n that's okay, thanks ;; Great. Where is it? => Unclear",
+    );
 }
 
 #[test]

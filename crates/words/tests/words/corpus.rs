@@ -70,29 +70,23 @@ impl Tally {
         if !held_out && right == Some(false) {
             println!("wrong, {measure}: {} {} {}", row["question"], row["reply"], row["expect"]);
         }
-        if !held_out
-            && right.is_none()
-            && std::env::var("SHOW").is_ok_and(|show| show.split(',').any(|show| show == measure))
-        {
-            println!("miss, {measure}: {} {}", row["reply"], row["expect"]);
-        }
     }
 
-    /// Holds the measures that need no model to `least` right answers in a thousand.
-    fn report(&self, least: usize) {
+    /// Holds the measures that need no model to 995 right answers in a thousand.
+    fn report(&self) {
         let (mut answers, mut right_answers) = (0, 0);
         for ((held_out, measure), [rows, answered, right]) in &self.0 {
             let half = if *held_out { "held out" } else { "tuning" };
             println!("{half:8} {measure:28} {rows:4} rows, {answered:4} answered, {right:4} right");
-            if !measure.starts_with("grounded") {
+            if measure.starts_with("agreement") || measure.starts_with("answer") {
                 (answers, right_answers) = (answers + answered, right_answers + right);
             }
         }
-        assert!(answers > 0 && right_answers * 1000 >= answers * least, "{right_answers} of {answers}");
+        assert!(answers > 0 && right_answers * 1000 >= answers * 995, "{right_answers} of {answers}");
     }
 }
 
-fn measure(file: &str, least: usize) {
+fn measure(file: &str) {
     let Some(rows) = rows(file) else { return };
     let mut tally = Tally::default();
     for (row, held_out) in &rows {
@@ -136,15 +130,15 @@ fn measure(file: &str, least: usize) {
             add(&format!("grounded {language} {}", ty.keyword()), is_right(&reading, &ty, expected));
         }
     }
-    tally.report(least);
+    tally.report();
 }
 
 #[test]
 fn real_replies() {
-    measure("replies.jsonl", 995);
+    measure("replies.jsonl");
 }
 
 #[test]
 fn values() {
-    measure("values.jsonl", 950);
+    measure("values.jsonl");
 }

@@ -46,6 +46,9 @@ fn clipped_dates_and_times_are_completed() {
         yesterday <- HH-20417, a pipe burst yesterday, water everywhere => 2027-03-02
         the 9th <- from the 6th to the 9th => 2027-03-09 / 2027-02-09
         2027-03-05 <- March 4th ;; today <- soon ;; Monday <- I can't do Monday ;; Monday <- Monday doesn't work => -
+        the 6th <- May 4th to the 6th => 2027-05-06 | 2027-03-06
+        Friday <- Friday's fine => 2027-03-05 / 2027-02-26
+        Friday <- Friday in two weeks ;; Friday <- the Friday before Easter ;; Friday <- the following Friday => invalid
         next week <- some time next week ;; the first week of May <- the first week of May => invalid
     ");
     check(Type::Time, "
@@ -58,7 +61,9 @@ fn clipped_dates_and_times_are_completed() {
         Type::DateTime,
         "
         3pm <- for 2 tomorrow at 3pm ;; 2027-03-04T15:00 <- tomorrow at 3pm => 2027-03-04T20:00:00Z
-        tomorrow <- tomorrow => invalid
+        tomorrow 3pm <- tomorrow is good, say 3pm => 2027-03-04T20:00:00Z
+        tomorrow 4pm <- tomorrow is good, say 3pm ;; tomorrow 3pm <- tomorrow is good, say 3 => -
+        tomorrow <- tomorrow ;; 3pm <- tomorrow at 3pm IST ;; 3pm <- tomorrow at 3pm UTC+2 => invalid
     ",
     );
 }
@@ -78,6 +83,7 @@ fn addresses_are_whole() {
     );
     check(Type::Digits(Some(6)), "
         482913 <- account 482913, everything is down ;; 482913 <- 48 29 13 ;; 482913 <- account 482913 2 things broke => 482913
+        482913 <- 482 913 oh and one more thing => 482913
         482913 <- 4829137 => -
         482 913 <- 482 913 7 => invalid
     ");
@@ -85,6 +91,14 @@ fn addresses_are_whole() {
 
 #[test]
 fn choices_are_named_and_not_ruled_out() {
+    check(
+        choice(&["Dr John Smith", "$20", "A"]),
+        "
+        Smith <- I want to see Smith => 0
+        Dr Jones <- Dr Jones ;; jane smith <- jane smith ;; 20.50 <- 20.50 => invalid
+        A <- I want a refund => -
+    ",
+    );
     check(
         choice(&["Water", "Fire", "Economy", "Premium Economy"]),
         "
@@ -101,6 +115,9 @@ fn choices_are_named_and_not_ruled_out() {
 fn names_and_text_are_kept_as_typed() {
     check(Type::Name, "
         Dana <- I'm Dana ;; I'm Dana. <- I'm Dana. ;; dana <- Dana here ;; My name is Dana <- it's Dana ;; Dana <- Dana's my name => Dana
+        Dana <- it's D-A-N-A => Dana
+        李 <- 我叫李 => 李
+        Dana <- I'm not Dana => -
         OBrien <- this is O'Brien => O'Brien
         Anne <- Anne-Marie speaking => Anne-Marie
         {{ account }} <- ask for {{ account }} => {{ account }}

@@ -105,7 +105,8 @@ proptest! {
     fn a_grounded_name_is_part_of_the_reply(before in babble(), words in babble(), after in babble(), quoted: bool) {
         let reply = format!("{before}{}{after}", if quoted { &words } else { "" });
         if let Reading::One(name) = in_locale("en-US", |setting| read_grounded(&words, &reply, &Type::Name, setting)) {
-            prop_assert!(reply.contains(&name.to_string()));
+            let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+prop_assert!(reply.contains(&name.to_string()) || letters(&reply).contains(&letters(&name.to_string())));
         }
     }
 

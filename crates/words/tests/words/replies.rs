@@ -25,6 +25,7 @@ fn integers() {
         4? ;; is it 4 ;; not 4 ;; 4 or 5 ;; 4-5 ;; 4, 5 ;; about 4 ;; at least 4 ;; 4 nights ;; maybe 4 ;; - 4 => -
         sorry, I meant 50 ;; actually it's 4 ;; no, 4 ;; make it 4 ;; wait, 4 ;; 4 instead ;; 4 more => -
         1,5 ;; 2:30 ;; 3/4 ;; 4th ;; B4 ;; $4 ;; 4% ;; a few hundred ;; two thirds ;; twenty something ;; 2 100 => -
+        <4 ;; >4 ;; 4+ ;; 4' => -
         one moment ;; that one ;; the one ;; this one ;; a second ;; four five ;; 99999999999999999999999999999999999 => -
     ");
 }
@@ -64,9 +65,10 @@ fn amounts() {
         fifty cents ;; 50¢ ;; $.50 => 0.5
         a dollar => 1
         $2m => 2000000
-        -$5 ;; $-5 => -5
+        -$5 ;; -US$5 ;; $-5 => -5
         twelve fifty => 12.5 | 1250
-        €40 ;; 40 euros ;; forty pounds ;; 40 CAD ;; C$40 ;; A$40 ;; 40 canadian dollars ;; 50p ;; $1.900 ;; $4.567 => invalid
+        €40 ;; 40 euros ;; forty pounds ;; 40 CAD ;; C$40 ;; 40₵ ;; A$40 ;; 40 canadian dollars ;; 50p ;; $1.900 ;; $4.567 => invalid
+        $40-$50 ;; two hundred and fifty cents ;; 40% => -
         $40 a month ;; $40 or $50 ;; $40 $50 ;; $40 50 ;; about $40 ;; $40? ;; 40 doubloons ;; both => -
     ");
     check(money("GBP"), "en-GB", "£3.20 ;; three pounds twenty ;; 3 quid and 20p => 3.2\n $3 => invalid");
@@ -92,7 +94,8 @@ fn dates() {
         Wednesday => 2027-03-03 | 2027-03-10
         next Friday => 2027-03-05 | 2027-03-12
         next Monday ;; Monday next week ;; next week on Monday => 2027-03-08
-        last Friday => 2027-02-26
+        last Friday ;; last February 26 => 2027-02-26
+        Fridays ;; Easter Monday => -
         in two weeks ;; two weeks from today ;; a fortnight from now => 2027-03-17
         a week from tomorrow => 2027-03-11
         the first Monday of April 2027 => 2027-04-05
@@ -154,6 +157,8 @@ fn emails() {
         it's d a n a at example dot com ;; D-A-N-A at example.com ;; dana @ example.com ;; reach me at dana at example dot com => dana@example.com
         d, a, n, a at example dot c o m ;; dana [at] example [dot] com ;; dana@example dot com ;; email:dana@example.com => dana@example.com
         dana dot lee underscore nine two at mail dot example dot org => dana.lee_92@mail.example.org
+        hello at example dot com => hello@example.com
+        dana@example.com.Thanks => dana@example.com
         a double n a at example dot com => anna@example.com
         Dana.O'Neil+bills@example.co.uk => Dana.O'Neil+bills@example.co.uk
         dana@ ;; dana@@x ;; dana@example ;; da..na@example.com => invalid
@@ -218,6 +223,17 @@ fn choices() {
         "en-US",
         "2 ;; two ;; option 2 ;; the second => 1\n 1 ;; 3 ;; 2.5 ;; -2 ;; 4,2 => -",
     );
+    check(
+        choice(&["9:00 AM", "9:30 AM", "2:00 PM"]),
+        "en-US",
+        "9am => 0\n nine thirty ;; 9:30 => 1\n 2 pm => 2\n 30 ;; 9 pm => -",
+    );
+    check(
+        choice(&["2:30 AM", "2:30 PM"]),
+        "en-US",
+        "am ;; the morning one => 0\n pm ;; in the afternoon => 1\n I am => -",
+    );
+    check(choice(&["March 2", "March 9"]), "en-US", "the second one => 1\n the 2nd => -");
     check(choice(&["C", "C++", "C#"]), "en-US", "c => 0\n C++ ;; c++ please => 1\n C# => 2");
     check(choice(&["Non-refundable", "Flexible"]), "en-US", "non refundable => 0\n refundable => -");
     check(
