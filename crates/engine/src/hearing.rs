@@ -127,7 +127,10 @@ impl Machine<'_> {
         if let (Some(variable), Some(question)) = (asked, &question) {
             let verdict = match self.pick_offered(variable, &question.offered, words) {
                 Some(value) => Verdict::Value(value),
-                None => self.parse(variable, |ty, setting| onbook_words::read_reply(words, ty, setting)),
+                None => {
+                    let spoken = question.spoken.as_deref().unwrap_or_default();
+                    self.parse(variable, |ty, setting| onbook_words::read_answer(words, spoken, ty, setting))
+                }
             };
             if verdict != Verdict::Nothing {
                 return Some(Sure::Value(verdict));
