@@ -1,9 +1,26 @@
 //! The embedded model: Onbook's default, which needs no key and no server.
+//!
+//! A small model cannot be trusted to follow a long brief. So each request is broken into narrow questions, whose
+//! answers are scored or decoded under a constraint.
+
+mod chat;
+mod download;
+mod files;
+mod respond;
+mod transcript;
+mod understand;
+mod worker;
 
 use std::sync::Arc;
 
 use onbook_flow::model::{Respond, Response, Understand, Understanding};
 use onbook_models::{Model, ModelError};
+
+use crate::files::Source;
+use crate::worker::Worker;
+
+/// Used unless the configuration or `ONBOOK_EMBEDDED_MODEL` names another.
+pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM3-3B";
 
 #[derive(Clone, Debug, Default)]
 pub struct LocalConfig {
@@ -13,36 +30,43 @@ pub struct LocalConfig {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
-    /// In bytes, over all of the model's files.
+    /// In bytes, over all of the model's weights.
     Downloading { model: String, done: u64, total: u64 },
+    /// Work that is done only once for each model, or a wait for another process that is doing it.
     Preparing,
     Ready,
     Failed(String),
 }
 
-pub struct Local;
+pub struct Local {
+    worker: Worker,
+}
 
 impl Local {
     /// Returns at once, and loads the model on a background thread. Calls wait for it.
-    pub fn start(_config: LocalConfig, on_progress: Arc<dyn Fn(Progress) + Send + Sync>) -> Self {
-        on_progress(Progress::Failed(NOT_BUILT.to_owned()));
-        Self
+    pub fn start(config: LocalConfig, on_progress: Arc<dyn Fn(Progress) + Send + Sync>) -> Self {
+        let source = Source::new(config.model, |name| std::env::var(name).ok());
+        Self { worker: Worker::start(source, on_progress) }
     }
 }
 
-const NOT_BUILT: &str = "the embedded model is not built yet";
-
 #[async_trait::async_trait]
 impl Model for Local {
-    async fn understand(&self, _request: &Understand) -> Result<Understanding, ModelError> {
-        Err(ModelError::new(NOT_BUILT))
+    async fn understand(&self, request: &Understand) -> Result<Understanding, ModelError> {
+        let owned = request.clone();
+        let understood = self.worker.run(move |pen, _| understand::understand(pen, &owned), &|_| {}).await?;
+        // A reply is likely in this turn or a later one, and it starts by reading the conversation.
+        let context = request.context.clone();
+        self.worker.when_idle(move |pen| respond::read_ahead(pen, &context));
+        Ok(understood)
     }
 
     async fn respond(
         &self,
-        _request: &Respond,
-        _on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
+        request: &Respond,
+        on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
     ) -> Result<Response, ModelError> {
-        Err(ModelError::new(NOT_BUILT))
+        let request = request.clone();
+        self.worker.run(move |pen, say| respond::respond(pen, &request, say), on_text).await
     }
 }

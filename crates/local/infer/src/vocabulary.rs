@@ -1,0 +1,77 @@
+//! Text to tokens and back. No text can become a control token: those are had only by name.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tokenizers::pipeline::Model;
+use tokenizers::{EncodeOptions, Tokenizer};
+
+use crate::prepare::write_whole;
+use crate::{AtPath, Error, read_json};
+
+pub type Token = u32;
+
+const PIECES: &str = "pieces.json";
+const CONTROLS: &str = "controls.json";
+
+/// Takes the control tokens out of the published tokenizer, and keeps them apart.
+pub(crate) fn prepare(published: &Path, target: &Path) -> Result<(), Error> {
+    let mut tokenizer: Value = read_json(published)?;
+    let added = tokenizer.get_mut("added_tokens").map(|added| std::mem::replace(added, json!([])));
+    let controls: BTreeMap<&str, u64> = (added.iter().filter_map(Value::as_array).flatten())
+        .filter_map(|token| Some((token["content"].as_str()?, token["id"].as_u64()?)))
+        .collect();
+    write_whole(&target.join(CONTROLS), json!(controls).to_string().as_bytes())?;
+    write_whole(&target.join(PIECES), tokenizer.to_string().as_bytes())
+}
+
+pub struct Vocabulary {
+    tokenizer: Tokenizer,
+    controls: BTreeMap<String, Token>,
+    /// Empty for control tokens.
+    bytes: Vec<Vec<u8>>,
+}
+
+impl Vocabulary {
+    pub(crate) fn open(folder: &Path, size: usize) -> Result<Self, Error> {
+        let path = folder.join(PIECES);
+        let tokenizer = tokenizers::from_file(&path).at(&path)?;
+        let controls: BTreeMap<String, Token> = read_json(&folder.join(CONTROLS))?;
+        if !matches!(tokenizer.get_model(), Model::BPE(model) if model.is_byte_level()) {
+            return Err(Error::Unusable("its tokenizer is not byte-level BPE".to_owned()));
+        }
+        if tokenizer.get_vocab_size(false) > size || controls.values().any(|token| *token as usize >= size) {
+            return Err(Error::Unusable("its tokenizer has more tokens than its weights".to_owned()));
+        }
+        let alphabet = alphabet();
+        let spell =
+            |piece: String| piece.chars().filter_map(|letter| alphabet.get(&letter).copied()).collect();
+        let mut bytes: Vec<Vec<u8>> = (0..size as Token)
+            .map(|token| tokenizer.id_to_token(token).map(spell).unwrap_or_default())
+            .collect();
+        controls.values().for_each(|token| bytes[*token as usize].clear());
+        Ok(Self { tokenizer, controls, bytes })
+    }
+
+    pub fn encode(&self, text: &str) -> Result<Vec<Token>, Error> {
+        let encodings = self.tokenizer.encode(text, &EncodeOptions::no_specials()).wait();
+        let encodings = encodings.map_err(|cause| Error::Tokens(cause.to_string()))?;
+        Ok(encodings.iter().flat_map(|encoding| encoding.ids()).copied().collect())
+    }
+
+    pub fn control(&self, name: &str) -> Option<Token> {
+        self.controls.get(name).copied()
+    }
+
+    pub fn bytes(&self, token: Token) -> &[u8] {
+        &self.bytes[token as usize]
+    }
+}
+
+/// Byte-level tokenizers write a printable byte as itself, and the others in order from U+0100.
+fn alphabet() -> BTreeMap<char, u8> {
+    let (plain, moved): (Vec<u8>, Vec<u8>) =
+        (0..=255).partition(|byte| matches!(byte, 33..=126 | 161..=172 | 174..));
+    plain.into_iter().map(|byte| (char::from(byte), byte)).chain(('\u{100}'..).zip(moved)).collect()
+}
