@@ -1,18 +1,36 @@
 //! Turns an agent's files into a [`Flow`], with diagnostics.
-#![allow(dead_code)]
+//!
+//! `yaml` makes a tree, `agent` walks it (through `variables`, `tools`, `rules`, `expr` and one module of `script`
+//! for each style), and `analysis` checks the flat code that comes out.
 
+mod agent;
+mod analysis;
+mod compiler;
 mod diagnostic;
+mod expr;
+mod forms;
+mod keys;
 mod limits;
+mod read;
+mod rules;
+mod schema;
+mod script;
 mod source;
+mod tools;
+mod variables;
 mod workspace;
 mod yaml;
 
 use std::path::Path;
 
-pub use diagnostic::{Diagnostic, Diagnostics, Severity, nearest, suggest};
 use onbook_flow::Flow;
-pub use workspace::{check_links, find_agents};
-pub use yaml::{Spanned, read_file, read_str};
+
+use crate::compiler::Compiler;
+pub use crate::diagnostic::{Diagnostic, Diagnostics, Severity, nearest, suggest};
+pub use crate::schema::schema;
+use crate::source::Source;
+pub use crate::workspace::{check_links, find_agents};
+pub use crate::yaml::{Spanned, read_file, read_str};
 
 #[derive(Debug)]
 pub struct Compiled {
@@ -22,16 +40,40 @@ pub struct Compiled {
 }
 
 /// Compiles the agent in a folder, or the one whose main file this is.
-pub fn compile(_path: &Path) -> Compiled {
-    todo!()
+pub fn compile(path: &Path) -> Compiled {
+    let file = if path.is_dir() { workspace::main_file(path) } else { Some(path.to_owned()) };
+    let file = file.ok_or_else(|| {
+        let diagnostic = Diagnostic::error(path, format!("there is no agent.yaml in `{}`", path.display()));
+        match find_agents(path).first() {
+            Some(agent) => {
+                diagnostic.with_hint(format!("name one agent's folder, such as `{}`", agent.display()))
+            }
+            None => diagnostic.with_hint("`onbook new NAME` makes an agent"),
+        }
+    });
+    match file.and_then(|file| Ok((Source::read(&file)?, file))) {
+        Ok((source, file)) => build(source, &last_part(&file), Some(workspace::folder_of(&file))),
+        Err(diagnostic) => Compiled { flow: None, diagnostics: diagnostic.into() },
+    }
 }
 
 /// Compiles an agent that has no other files.
-pub fn compile_str(_yaml: &str) -> Compiled {
-    todo!()
+pub fn compile_str(yaml: &str) -> Compiled {
+    match Source::new("agent.yaml", yaml) {
+        Ok(source) => build(source, "agent.yaml", None),
+        Err(diagnostic) => Compiled { flow: None, diagnostics: diagnostic.into() },
+    }
 }
 
-/// A JSON Schema for agent.yaml.
-pub fn schema() -> serde_json::Value {
-    todo!()
+fn build(source: Source, file_name: &str, folder: Option<&Path>) -> Compiled {
+    let folder_name = folder.and_then(|folder| folder.canonicalize().ok()).map(|folder| last_part(&folder));
+    let mut compiler = Compiler::new(source, folder.map(Path::to_owned));
+    if let Some(root) = compiler.parse(file_name.to_owned()) {
+        compiler.agent(&root, folder_name.as_deref().unwrap_or("agent"));
+    }
+    compiler.finish()
+}
+
+fn last_part(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

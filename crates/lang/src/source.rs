@@ -18,10 +18,12 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub fn new(name: impl Into<String>, text: &str) -> Self {
+    pub fn new(name: impl Into<String>, text: &str) -> Result<Self, Diagnostic> {
+        let name = name.into();
+        within_limit(&name, text.len())?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { name: name.into(), text, line_starts }
+        Ok(Self { name, text, line_starts })
     }
 
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
@@ -35,12 +37,9 @@ impl Source {
             File::open(path)?.take((limit.value as u64).saturating_add(1)).read_to_end(&mut bytes)
         };
         read().map_err(|error| Diagnostic::error(path, format!("cannot read `{name}`: {error}")))?;
-        if bytes.len() > limit.value {
-            let message = format!("`{name}` is larger than the limit of {} bytes", limit.value);
-            return Err(Diagnostic::error(path, message).with_hint(limit.hint()));
-        }
+        within_limit(&name, bytes.len())?;
         match str::from_utf8(&bytes) {
-            Ok(text) => Ok(Self::new(name, text)),
+            Ok(text) => Self::new(name, text),
             Err(error) => {
                 let line = bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() + 1;
                 let diagnostic = Diagnostic::error(path, format!("`{name}` is not UTF-8 text"));
@@ -77,6 +76,15 @@ impl Source {
         let diagnostic = Diagnostic::new(severity, &self.name, problem.message).at(line, column);
         Diagnostic { length: length as u32, hint: problem.hint, ..diagnostic }
     }
+}
+
+fn within_limit(name: &str, bytes: usize) -> Result<(), Diagnostic> {
+    let limit = Limit::file_bytes();
+    if bytes > limit.value {
+        let message = format!("`{name}` is larger than the limit of {} bytes", limit.value);
+        return Err(Diagnostic::error(name, message).with_hint(limit.hint()));
+    }
+    Ok(())
 }
 
 /// A range of bytes in the file that `location` names.

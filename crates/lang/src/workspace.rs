@@ -1,7 +1,13 @@
 //! Finding agents, and checking what they say of one another.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+use onbook_flow::{Expr, Flow, Op, Source, Variable};
+
+use crate::{Diagnostic, Diagnostics, suggest};
 
 /// The names that an agent's main file may have, the usual one first.
 const MAIN_FILES: [&str; 3] = ["agent.yaml", "agent.yml", "agent.json"];
@@ -44,7 +50,66 @@ pub fn find_agents(path: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// Checks that each `trigger` and `handoff` names one of `agents` (each with its folder), and supplies its inputs.
-pub fn check_links(_agents: &[(&Path, &onbook_flow::Flow)]) -> crate::Diagnostics {
-    todo!()
+/// Checks that each `trigger` and `handoff` names one of `agents` (each with its folder), and supplies its inputs;
+/// and that no two agents share a name.
+pub fn check_links(agents: &[(&Path, &Flow)]) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
+    let mut by_name = BTreeMap::new();
+    let file = |folder: &Path, flow: &Flow, index: u16| {
+        folder.join(flow.files.get(usize::from(index)).map_or("", String::as_str))
+    };
+    for &(folder, flow) in agents {
+        if let Some((other, _)) = by_name.insert(flow.name.as_str(), (folder, flow)) {
+            let message = format!("the agent in `{}` is also named `{}`", other.display(), flow.name);
+            diagnostics.push(
+                Diagnostic::error(file(folder, flow, 0), message).with_hint("give each a `name` of its own"),
+            );
+        }
+    }
+    for &(folder, flow) in agents {
+        for instruction in &flow.code {
+            let (Op::Trigger { agent, with, .. } | Op::Handoff { agent, with }) = &instruction.op else {
+                continue;
+            };
+            let faults = match by_name.get(agent.as_str()) {
+                Some((_, target)) => input_faults(target, with),
+                None => vec![(format!("unknown agent `{agent}`"), suggest(agent, by_name.keys()))],
+            };
+            let at = instruction.location;
+            for (message, hint) in faults {
+                diagnostics.push(Diagnostic {
+                    hint,
+                    ..Diagnostic::error(file(folder, flow, at.file), message).at(at.line, at.column)
+                });
+            }
+        }
+    }
+    diagnostics
+}
+
+/// Messages, with their hints.
+fn input_faults(target: &Flow, with: &[(String, Expr)]) -> Vec<(String, Option<String>)> {
+    let agent = &target.name;
+    let inputs = || target.variables.iter().filter(|variable| variable.from == Source::Input);
+    let wrong =
+        with.iter().filter_map(|(name, value)| match (inputs().find(|input| input.name == *name), value) {
+            (None, _) => {
+                let hint = suggest(name, inputs().map(|input| &input.name));
+                Some((
+                    format!("`{agent}` has no input `{name}`"),
+                    hint.or_else(|| Some("declare it there, with `from: input`".into())),
+                ))
+            }
+            (Some(input), Expr::Literal(value)) => {
+                let misfit = value.clone().fit(&input.ty, &TimeZone::UTC).err()?;
+                Some((format!("the input `{name}` of `{agent}` does not fit: {misfit}"), None))
+            }
+            _ => None,
+        });
+    let is_missing =
+        |input: &&Variable| input.default.is_none() && with.iter().all(|(name, _)| *name != input.name);
+    let missing = inputs().filter(is_missing).map(|input| {
+        (format!("`{agent}` needs the input `{}`", input.name), Some("give it under `with`".into()))
+    });
+    wrong.chain(missing).collect()
 }

@@ -22,7 +22,7 @@ pub fn read_file<T: DeserializeOwned>(path: &Path) -> Result<T, Diagnostics> {
 
 /// As [`read_file`], for a text that diagnostics call `name`.
 pub fn read_str<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, Diagnostics> {
-    read(Source::new(name, text))
+    read(Source::new(name, text)?)
 }
 
 fn read<T: DeserializeOwned>(source: Source) -> Result<T, Diagnostics> {

@@ -32,6 +32,11 @@ pub(crate) enum Kind {
 }
 
 impl Node {
+    /// As if `text` had been written at `span`, with no quotes.
+    pub fn scalar(span: Span, text: &str) -> Self {
+        Self { span, kind: Kind::Scalar { text: text.into(), plain: true } }
+    }
+
     fn plain(&self) -> Option<&str> {
         match &self.kind {
             Kind::Scalar { text, plain: true } => Some(text),
