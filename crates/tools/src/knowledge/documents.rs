@@ -50,9 +50,9 @@ fn fill(outline: &mut Outline, path: &Path, digest: &str) -> Result<(), String> 
         return Err("it has changed since the agent was compiled".into());
     }
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "md" | "markdown" | "mdx" => markdown(outline, &decode(&bytes)?),
+        "md" | "markdown" => markdown(outline, &decode(&bytes)?),
         "html" | "htm" => html(outline, &decode(&bytes)?),
-        "txt" | "text" => outline.text(&decode(&bytes)?),
+        "txt" => outline.text(&decode(&bytes)?),
         "pdf" => {
             for (index, page) in pdf::pages(&bytes)?.iter().enumerate() {
                 outline.label(1, format!("page {}", index + 1));
