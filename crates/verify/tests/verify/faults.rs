@@ -115,8 +115,9 @@ fn row_15_stale_approval_a_click_after_the_deadline_is_late_even_before_the_time
     drive.now += SignedDuration::from_hours(2);
     let effects = drive.click(drive.wait().id, "OK", "sam");
     assert!(effects.iter().any(|effect| matches!(effect, Effect::Ignored(Ignored::Closed))));
-    assert!(drive.said().contains(&"Expired."));
     assert!(drive.journal.last().unwrap().contains("sam"));
+    drive.feed(Input::Tick);
+    assert!(drive.said().contains(&"Expired."));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Choices read from a tape of bytes. Shrinking turns them to zero, which is always the plainest choice.
+//! Choices read from a tape of bytes. Past its end each is the first, which is always the plainest.
 
 pub struct Dice<'a>(std::slice::Iter<'a, u8>);
 

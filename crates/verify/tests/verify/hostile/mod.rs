@@ -30,7 +30,7 @@ impl Tally {
 
 #[test]
 fn promises_hold_in_a_hostile_world() {
-    let mut config = Config { failure_persistence: None, max_shrink_iters: 3_000, ..Config::default() };
+    let mut config = Config { failure_persistence: None, max_shrink_iters: 0, ..Config::default() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = CASES;
     }

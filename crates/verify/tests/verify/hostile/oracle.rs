@@ -256,6 +256,9 @@ impl<'a> Oracle<'a> {
                 return Err(format!("`{name}` ran, and was not both offered and asked for"));
             };
             self.requested.remove(index);
+            let undecided =
+                |wait: &Wait| wait.kind == WaitKind::Unknown && wait.text.contains(&format!("`{name}`"));
+            ensure!(!self.open_waits.values().any(undecided), "the model retried the unknown `{name}`");
         }
         ensure!(!facts.limited || amount <= LARGEST_AMOUNT, "`{name}` broke its only_if");
         ensure!(

@@ -188,7 +188,7 @@ impl World<'_> {
             14 => format!("make a {number}, b 12, colour green"),
             15 => self.dice.pick(&[YES, "no", "not yet"]).into(),
             16 => "what time do you close".into(),
-            _ => self.dice.pick(&["my cousin has one", "", "{{ pin }} \"\\\n", "hmm", "a human", "☃"]).into(),
+            _ => self.dice.pick(&["my cousin agrees", "", "{{ pin }} \"\\\n", "hmm", "a human", "☃"]).into(),
         })
     }
 

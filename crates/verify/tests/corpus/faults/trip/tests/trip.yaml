@@ -18,7 +18,7 @@
 - name: "row 12, bad correction: the old value stays, and a valid one rechecks what depends on it"
   turns:
     - &to_name {user: "Rome, 10001, 2 seats", model: {values: {destination: Rome, postcode: "10001", seats: "2"}}}
-    - {user: make it 50 seats, model: {values: {seats: "50"}}, expect: {said: [seats, "Name?"], vars: {seats: 2}, at: who_q}}
+    - {user: make it 50 seats, model: {values: {seats: "50"}}, expect: {said: [at most 9, "Name?"], vars: {seats: 2}, at: who_q}}
     - {user: make it 8 seats, model: {values: {seats: "8"}}, expect: {vars: {seats: 8}, at: group}}
 
 - name: "row 13, malformed extraction: a name with an apostrophe is stored intact"
