@@ -6,7 +6,8 @@ pub struct ModelError(String);
 impl ModelError {
     pub fn new(cause: impl std::fmt::Display) -> Self {
         let cause = cause.to_string();
-        let words = cause.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let words =
+            cause.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
         Self(words.collect::<Vec<_>>().join(" "))
     }
 }

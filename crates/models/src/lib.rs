@@ -2,16 +2,27 @@
 
 mod client;
 mod config;
+mod draft;
+mod embed;
+mod endpoint;
 mod error;
+mod fallback;
+mod fault;
+mod hosted;
+mod prompt;
+mod retry;
 mod schema;
-
-use std::sync::Arc;
+mod transport;
+mod wire;
 
 use onbook_flow::model::{Respond, Response, Understand, Understanding};
 
 pub use client::http_client;
 pub use config::{ModelConfig, Provider, TokenField};
+pub use embed::embedder;
 pub use error::ModelError;
+pub use fallback::with_fallback;
+pub use hosted::hosted;
 pub use schema::json_schema;
 
 #[async_trait::async_trait]
@@ -33,16 +44,4 @@ pub trait Embedder: Send + Sync {
 
     /// Vectors may be compared only when they come from embedders of one name.
     fn name(&self) -> &str;
-}
-
-pub fn hosted(_config: &ModelConfig) -> Result<Arc<dyn Model>, ModelError> {
-    Err(ModelError::new("hosted models are not built yet"))
-}
-
-pub fn with_fallback(first: Arc<dyn Model>, _second: Arc<dyn Model>) -> Arc<dyn Model> {
-    first
-}
-
-pub fn embedder(_config: &ModelConfig) -> Result<Arc<dyn Embedder>, ModelError> {
-    Err(ModelError::new("embedders are not built yet"))
 }

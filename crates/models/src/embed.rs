@@ -1,0 +1,140 @@
+//! Embeddings from OpenAI-compatible servers and Gemini.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use onbook_flow::{Json, JsonObject};
+use reqwest::Url;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::fault::Fault;
+use crate::retry::{BATCH_PATIENCE, USER_PATIENCE};
+use crate::transport::{Transport, encode, patch};
+use crate::wire::gemini;
+use crate::{Embedder, ModelConfig, ModelError, Provider};
+
+/// Gemini's limit, and well inside OpenAI's.
+const BATCH_TEXTS: usize = 100;
+/// A token is at least a byte, so this stays inside OpenAI's 300,000 tokens a request.
+const BATCH_BYTES: usize = 280_000;
+/// Providers refuse an empty text.
+const BLANK: &str = "(blank)";
+
+/// The embedding model that `config` names. Nothing is loaded or connected until it is first asked.
+pub fn embedder(config: &ModelConfig) -> Result<Arc<dyn Embedder>, ModelError> {
+    if !matches!(config.provider, Provider::OpenAi | Provider::Gemini) {
+        let provider = config.provider.as_str();
+        return Err(ModelError::new(format!(
+            "`{provider}` has no embeddings; set `provider` to openai or gemini"
+        )));
+    }
+    let transport = Transport::new(config)?;
+    let endpoint = &transport.endpoint;
+    let url = match config.provider {
+        Provider::Gemini => gemini::method_url(endpoint, "batchEmbedContents"),
+        _ => endpoint.url(&["embeddings"]),
+    };
+    // `extra` can change the vectors, as `dimensions` does.
+    let name = match &config.extra {
+        Some(extra) => format!("{} {}", endpoint.name(), Json::from(extra.clone())),
+        None => endpoint.name(),
+    };
+    Ok(Arc::new(HostedEmbedder { name, transport, url, extra: config.extra.clone().unwrap_or_default() }))
+}
+
+struct HostedEmbedder {
+    name: String,
+    transport: Transport,
+    url: Url,
+    extra: JsonObject,
+}
+
+#[derive(Deserialize)]
+struct Batch {
+    #[serde(alias = "embeddings")]
+    data: Vec<Vector>,
+}
+
+#[derive(Deserialize)]
+struct Vector {
+    #[serde(default)]
+    index: usize,
+    #[serde(alias = "values")]
+    embedding: Vec<f32>,
+}
+
+#[async_trait::async_trait]
+impl Embedder for HostedEmbedder {
+    async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError> {
+        // One text is a user's query; more are documents being indexed.
+        let patience = if texts.len() == 1 { USER_PATIENCE } else { BATCH_PATIENCE };
+        let mut vectors = Vec::with_capacity(texts.len());
+        while vectors.len() < texts.len() {
+            let batch = self.embed_batch(next_batch(&texts[vectors.len()..]), patience).await;
+            vectors.extend(batch.map_err(|fault| self.transport.error(fault))?);
+        }
+        if vectors.iter().any(|vector: &Vec<f32>| vector.is_empty() || vector.len() != vectors[0].len()) {
+            return Err(self.transport.error(misshapen()));
+        }
+        Ok(vectors)
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl HostedEmbedder {
+    async fn embed_batch(&self, texts: &[String], patience: Duration) -> Result<Vec<Vec<f32>>, Fault> {
+        let body = encode(&self.body(texts));
+        let mut retries = self.transport.retries(patience);
+        let mut vectors = Vec::new();
+        let mut take = |answer: &str| {
+            vectors = serde_json::from_str::<Batch>(answer).map_err(|_| Fault::unreadable())?.data;
+            Ok(ControlFlow::Break(()))
+        };
+        while let Err(fault) = self.transport.post(&self.url, &body, &mut take).await {
+            retries.wait(fault).await?;
+        }
+        if vectors.len() != texts.len() {
+            return Err(misshapen());
+        }
+        vectors.sort_by_key(|vector| vector.index);
+        Ok(vectors.into_iter().map(|vector| vector.embedding).collect())
+    }
+
+    fn body(&self, texts: &[String]) -> Json {
+        let endpoint = &self.transport.endpoint;
+        let texts = texts.iter().map(|text| if text.trim().is_empty() { BLANK } else { text });
+        let patched = |mut request: Json| {
+            patch(&mut request, &self.extra);
+            request
+        };
+        if endpoint.provider == Provider::Gemini {
+            let model = format!("models/{}", gemini::model_id(endpoint));
+            let requests =
+                texts.map(|text| patched(json!({"model": model, "content": {"parts": [{"text": text}]}})));
+            json!({"requests": requests.collect::<Json>()})
+        } else {
+            patched(json!({"model": endpoint.model, "input": texts.collect::<Json>()}))
+        }
+    }
+}
+
+fn next_batch(texts: &[String]) -> &[String] {
+    let mut bytes = 0;
+    let fitting = texts.iter().take(BATCH_TEXTS).take_while(|text| {
+        bytes += text.len();
+        bytes <= BATCH_BYTES
+    });
+    &texts[..fitting.count().max(1)]
+}
+
+fn misshapen() -> Fault {
+    Fault::lasting(
+        "did not give one vector of one size for each text",
+        "check that `model` is an embedding model",
+    )
+}

@@ -1,0 +1,184 @@
+//! A model behind an HTTP API.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use onbook_flow::model::{Purpose, Respond, Response, Understand, Understanding};
+use onbook_flow::{Json, Type};
+use reqwest::Url;
+
+use crate::draft::{Draft, Finish};
+use crate::fault::Fault;
+use crate::prompt::{self, Form, Prompt};
+use crate::retry::{BATCH_PATIENCE, USER_PATIENCE};
+use crate::transport::{Transport, encode, patch, too_large};
+use crate::wire::{self, Wire};
+use crate::{Model, ModelConfig, ModelError};
+
+/// The most text and arguments, and the most calls, in one answer.
+const ANSWER_BYTES: usize = 1 << 20;
+const ANSWER_CALLS: usize = 128;
+
+type OnText<'t> = &'t (dyn Fn(&str) + Send + Sync);
+
+/// The model that `config` names. Nothing is loaded or connected until it is first asked.
+pub fn hosted(config: &ModelConfig) -> Result<Arc<dyn Model>, ModelError> {
+    let transport = Transport::new(config)?;
+    let wire = wire::of(config, &transport.endpoint);
+    let url = |streamed| wire.url(&transport.endpoint, streamed);
+    let (whole_url, stream_url) = (url(false), url(true));
+    let name = transport.endpoint.name();
+    Ok(Arc::new(Hosted { name, transport, wire, whole_url, stream_url, extra: config.extra.clone() }))
+}
+
+struct Hosted {
+    name: String,
+    transport: Transport,
+    wire: Box<dyn Wire>,
+    whole_url: Url,
+    stream_url: Url,
+    extra: Option<onbook_flow::JsonObject>,
+}
+
+#[async_trait::async_trait]
+impl Model for Hosted {
+    async fn understand(&self, request: &Understand) -> Result<Understanding, ModelError> {
+        let form = Form::new(request);
+        if form.is_empty() {
+            return Ok(Understanding::default());
+        }
+        let mut flaw = None;
+        loop {
+            let prompt = prompt::understand(&form, flaw);
+            let mut draft = self.ask(prompt, &|_| {}, USER_PATIENCE).await?;
+            let fault = match (form.read(draft.speech()), draft.finish) {
+                (Ok(understanding), _) => return Ok(understanding),
+                (Err(found), _) if flaw.is_none() => {
+                    flaw = Some(found);
+                    continue;
+                }
+                (Err(_), Some(Finish::Truncated)) => truncated(),
+                (Err(found), _) => Fault::lasting(
+                    format!("gave a malformed answer twice ({found})"),
+                    "use a model that supports structured output",
+                ),
+            };
+            return Err(self.transport.error(fault));
+        }
+    }
+
+    async fn respond(
+        &self,
+        request: &Respond,
+        on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
+    ) -> Result<Response, ModelError> {
+        let kept = match &request.purpose {
+            Purpose::Act { into, .. } => into.as_ref(),
+            _ => None,
+        };
+        let (prompt, tool_names) = prompt::respond(request, &self.name, self.wire.calls_need_tools());
+        let patience = if request.has_user { USER_PATIENCE } else { BATCH_PATIENCE };
+        let mut draft = self.ask(prompt, on_text, patience).await?;
+        let text = match kept {
+            None | Some(Type::Text) => draft.speech(),
+            Some(_) => unfenced(draft.speech()),
+        }
+        .to_owned();
+        // A reply that stops short has been heard already. Half of a call or of a value is a wrong one.
+        if draft.finish == Some(Finish::Truncated)
+            && (text.is_empty() || kept.is_some() || !draft.calls.is_empty())
+        {
+            return Err(self.transport.error(truncated()));
+        }
+        Ok(Response { text, calls: prompt::calls(draft, &tool_names, &self.name) })
+    }
+}
+
+impl Hosted {
+    async fn ask(
+        &self,
+        prompt: Prompt<'_>,
+        on_text: OnText<'_>,
+        patience: Duration,
+    ) -> Result<Draft, ModelError> {
+        let url = if prompt.streamed { &self.stream_url } else { &self.whole_url };
+        let on_text = prompt.heard.then_some(on_text);
+        let mut body = self.wire.body(prompt);
+        if let Some(extra) = &self.extra {
+            patch(&mut body, extra);
+        }
+        let body = encode(&body);
+        let mut retries = self.transport.retries(patience);
+        loop {
+            let mut listener = Listener { on_text, heard: 0 };
+            match self.attempt(url, &body, &mut listener).await {
+                Ok(draft) => return Ok(draft),
+                // Another attempt would say it all again.
+                Err(fault) if listener.heard > 0 => return Err(self.transport.error(fault)),
+                Err(fault) => retries.wait(fault).await.map_err(|fault| self.transport.error(fault))?,
+            }
+        }
+    }
+
+    async fn attempt(&self, url: &Url, body: &[u8], listener: &mut Listener<'_>) -> Result<Draft, Fault> {
+        let mut draft = Draft::default();
+        let take = |data: &str| {
+            if data.trim() == "[DONE]" {
+                draft.finish.get_or_insert(Finish::Complete);
+                return Ok(ControlFlow::Break(()));
+            }
+            let answer: Json = serde_json::from_str(data).map_err(|_| Fault::unreadable())?;
+            if let Some(fault) = Fault::in_answer(&answer) {
+                return Err(fault);
+            }
+            self.wire.read(&answer, &mut draft)?;
+            if draft.size() > ANSWER_BYTES || draft.calls.len() > ANSWER_CALLS {
+                return Err(too_large());
+            }
+            listener.catch_up(&mut draft);
+            Ok(if draft.closed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        self.transport.post(url, body, take).await?;
+        if draft.finish == Some(Finish::Refused) || !draft.refusal.is_empty() {
+            let fix = "check the agent's prompts, or set a `fallback`";
+            return Err(Fault::lasting("refused to answer", fix).saying(draft.refusal));
+        }
+        if draft.finish.is_none() {
+            return Err(Fault::passing("stopped before the end of its answer"));
+        }
+        draft.closed = true;
+        listener.catch_up(&mut draft);
+        Ok(draft)
+    }
+}
+
+struct Listener<'t> {
+    on_text: Option<OnText<'t>>,
+    /// Bytes of speech passed on.
+    heard: usize,
+}
+
+impl Listener<'_> {
+    fn catch_up(&mut self, draft: &mut Draft) {
+        let Some(on_text) = self.on_text else { return };
+        let news = &draft.speech()[self.heard..];
+        if !news.is_empty() {
+            on_text(news);
+            self.heard += news.len();
+        }
+    }
+}
+
+fn truncated() -> Fault {
+    Fault::lasting(
+        "ran out of tokens before it had answered",
+        "raise `max_tokens`, or the server's context size",
+    )
+}
+
+/// Models put values in Markdown fences, even when told not to.
+fn unfenced(text: &str) -> &str {
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inside| inside.split_once('\n').map_or(inside, |(_, value)| value)).trim()
+}

@@ -1,0 +1,146 @@
+//! The one structured answer to an understanding call: its schema, and how it is read.
+//!
+//! Every member is required and none is a union, which keeps any number of them inside Anthropic's limits. Each
+//! kind of question has its own section, so no name can clash with another kind's.
+
+use onbook_flow::model::{Answer, Described, Understand, Understanding};
+use onbook_flow::{Json, JsonObject};
+
+use super::names::Names;
+use crate::wire::object;
+
+/// Longer lists would pass OpenAI's limits on enums, so they are checked only when the answer is read.
+const ENUM_VALUES: usize = 250;
+
+/// What is wrong with an answer, in words for the model and the operator.
+pub(crate) type Flaw = &'static str;
+
+pub(crate) struct Form<'a> {
+    pub(super) request: &'a Understand,
+    pub(super) variables: Names<'a>,
+    pub(super) intents: Names<'a>,
+    pub(super) judgments: Names<'a>,
+    pub(super) routes: Names<'a>,
+}
+
+impl<'a> Form<'a> {
+    pub fn new(request: &'a Understand) -> Self {
+        let ids = |list: &'a [Described]| Names::new(list.iter().map(|item| item.id.as_str()));
+        // With no words from the user, any value would be the model's own.
+        let variables = request.variables.iter().filter(|_| request.reply.is_some());
+        Self {
+            request,
+            variables: Names::new(variables.map(|wanted| wanted.name.as_str())),
+            intents: ids(&request.intents),
+            judgments: ids(&request.judgments),
+            routes: ids(&request.routes),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        [&self.variables, &self.intents, &self.judgments, &self.routes].iter().all(|names| names.is_empty())
+    }
+
+    pub(super) fn schema(&self) -> Json {
+        let each = |names: &Names, schema: Json| {
+            strict(names.names().map(|name| (name.to_owned(), schema.clone())).collect())
+        };
+        let mut sections = JsonObject::new();
+        if !self.variables.is_empty() {
+            sections.insert("values".into(), each(&self.variables, object! {"type": "string"}));
+        }
+        if !self.intents.is_empty() {
+            sections.insert("intent".into(), one_of(&self.intents));
+        }
+        if !self.judgments.is_empty() {
+            sections.insert("judgments".into(), each(&self.judgments, object! {"$ref": "#/$defs/judgment"}));
+        }
+        if !self.routes.is_empty() {
+            sections.insert("routes".into(), object! {"type": "array", "items": one_of(&self.routes)});
+        }
+        let mut schema = strict(sections);
+        if !self.judgments.is_empty() {
+            schema["$defs"] =
+                object! {"judgment": object! {"type": "string", "enum": ["unclear", "yes", "no"]}};
+        }
+        schema
+    }
+
+    /// Not every server enforces the schema, so whatever has one plain meaning is taken.
+    pub fn read(&self, text: &str) -> Result<Understanding, Flaw> {
+        let answer = first_object(text).ok_or("it was not a JSON object")?;
+        let mut understanding = Understanding::default();
+        if !self.variables.is_empty() {
+            let values = answer["values"].as_object().ok_or("`values` was not an object")?;
+            for (id, name) in self.variables.pairs() {
+                if let Some(words) = values.get(name).and_then(words) {
+                    understanding.values.insert(id.to_owned(), words);
+                }
+            }
+        }
+        if !self.intents.is_empty() {
+            let name = answer["intent"].as_str().ok_or("`intent` was not a string")?;
+            if !name.is_empty() {
+                understanding.intent =
+                    self.intents.id(name).ok_or("`intent` was not on the list")?.to_owned().into();
+            }
+        }
+        if !self.judgments.is_empty() {
+            let judgments = answer["judgments"].as_object().ok_or("`judgments` was not an object")?;
+            for (id, name) in self.judgments.pairs() {
+                if let Some(given) = judgments.get(name) {
+                    let answer = judgment(given).ok_or("a judgment was not yes, no or unclear")?;
+                    understanding.answers.insert(id.to_owned(), answer);
+                }
+            }
+        }
+        if !self.routes.is_empty() {
+            for route in answer["routes"].as_array().ok_or("`routes` was not an array")? {
+                let id = route
+                    .as_str()
+                    .and_then(|name| self.routes.id(name))
+                    .ok_or("a route was not on the list")?;
+                if !understanding.routes.iter().any(|earlier| earlier == id) {
+                    understanding.routes.push(id.to_owned());
+                }
+            }
+        }
+        Ok(understanding)
+    }
+}
+
+fn strict(properties: JsonObject) -> Json {
+    let required: Json = properties.keys().map(String::as_str).collect();
+    object! {"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+}
+
+fn one_of(names: &Names) -> Json {
+    let mut schema = object! {"type": "string"};
+    if names.len() <= ENUM_VALUES {
+        schema["enum"] = names.names().collect();
+    }
+    schema
+}
+
+/// Passes over a Markdown fence or a sentence around it.
+fn first_object(text: &str) -> Option<Json> {
+    serde_json::Deserializer::from_str(&text[text.find('{')?..]).into_iter().next()?.ok()
+}
+
+fn words(value: &Json) -> Option<String> {
+    let words = match value {
+        Json::Null => return None,
+        Json::String(words) => words.trim().to_owned(),
+        other => other.to_string(),
+    };
+    (!matches!(words.as_str(), "" | "[]" | "{}")).then_some(words)
+}
+
+fn judgment(given: &Json) -> Option<Answer> {
+    match words(given).unwrap_or_default().to_ascii_lowercase().as_str() {
+        "yes" | "true" => Some(Answer::Yes),
+        "no" | "false" => Some(Answer::No),
+        "unclear" | "" => Some(Answer::Unclear),
+        _ => None,
+    }
+}
