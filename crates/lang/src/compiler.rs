@@ -41,6 +41,7 @@ pub(crate) struct Compiler {
     pub required: Vec<(Moment, Read)>,
     /// Whether a fault leaves it unknown what can be reached.
     pub has_gaps: bool,
+    is_quiet: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +111,7 @@ impl Compiler {
             reads: Vec::new(),
             required: Vec::new(),
             has_gaps: false,
+            is_quiet: false,
         }
     }
 
@@ -137,6 +139,10 @@ impl Compiler {
         self.found.push((Severity::Error, problem));
     }
 
+    pub fn has_errors(&self) -> bool {
+        self.found.iter().any(|(severity, _)| *severity == Severity::Error)
+    }
+
     pub fn warn(&mut self, problem: Problem) {
         self.found.push((Severity::Warning, problem));
     }
@@ -150,7 +156,9 @@ impl Compiler {
     /// Looks ahead at something that will be read again, leaving no trace.
     pub fn quietly<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
         let (found, reads) = (self.found.len(), self.reads.len());
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
         let seen = look(self);
+        self.is_quiet = was_quiet;
         self.found.truncate(found);
         self.reads.truncate(reads);
         seen
@@ -163,7 +171,8 @@ impl Compiler {
         name: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Problem {
-        let hint = (self.found.len() < MOST_SUGGESTIONS).then(|| suggest(name, known)).flatten();
+        let hint =
+            (!self.is_quiet && self.found.len() < MOST_SUGGESTIONS).then(|| suggest(name, known)).flatten();
         Problem::new(span, format!("unknown {what} `{name}`")).hint(hint)
     }
 

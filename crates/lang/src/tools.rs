@@ -146,7 +146,7 @@ impl Compiler {
     pub fn complete_tool(&mut self, Unfinished { tool: id, bind, http }: Unfinished) {
         let mut tool = self.flow[id].clone();
         for (name, node) in self.entries(bind.as_ref()) {
-            if let Some(input) = self.input_named(&tool, name) {
+            if let Some(input) = self.input_named(id, name) {
                 let value = self.value(node, &input.ty, Extra::default()).expr;
                 tool.bind.push((input.name, value));
             }
@@ -159,9 +159,10 @@ impl Compiler {
         self.flow.tools[id.index()] = tool;
     }
 
-    fn input_named(&mut self, tool: &Tool, key: &Node) -> Option<Field> {
+    fn input_named(&mut self, id: ToolId, key: &Node) -> Option<Field> {
         let name = key.spelling();
-        tool.input.iter().find(|input| input.name == name).cloned().or_else(|| {
+        self.flow[id].input.iter().find(|input| input.name == name).cloned().or_else(|| {
+            let tool = &self.flow[id];
             let hint = crate::suggest(name, tool.input.iter().map(|input| &input.name));
             let problem = Problem::new(key.span, format!("`{}` has no input `{name}`", tool.name));
             self.refuse(problem.help(hint.unwrap_or_else(|| "declare it under the tool's `input`".into())))
@@ -214,15 +215,15 @@ impl Compiler {
 
     /// The `with` of a `call`, checked against the tool's inputs.
     pub fn arguments(&mut self, id: ToolId, fields: &Fields) -> Vec<(String, Expr)> {
-        let tool = Tool { kind: ToolKind::Email { connection: String::new() }, ..self.flow[id].clone() };
         let mut given = Vec::new();
         let mut is_complete =
             !fields.incomplete && fields.get("with").is_none_or(|with| with.as_map().is_some());
         for (key, node) in self.entries(fields.get("with")) {
-            let Some(input) = self.input_named(&tool, key) else {
+            let Some(input) = self.input_named(id, key) else {
                 is_complete = false;
                 continue;
             };
+            let tool = &self.flow[id];
             if tool.bind.iter().any(|(name, _)| *name == input.name) {
                 let problem = Problem::new(
                     key.span,
@@ -240,6 +241,7 @@ impl Compiler {
                 given.push((input.name, value));
             }
         }
+        let tool = &self.flow[id];
         let missing = tool
             .unbound()
             .filter(|input| !input.optional && given.iter().all(|(name, _)| *name != input.name));

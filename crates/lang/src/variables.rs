@@ -80,11 +80,8 @@ impl Compiler {
     }
 
     pub fn declare_error(&mut self, span: Span) {
-        let fields = vec![
-            field("kind", Type::Text),
-            optional("status", Type::Integer),
-            optional("body", Type::Dynamic),
-        ];
+        let fields =
+            vec![field("kind", Type::Text), field("status", Type::Integer), optional("body", Type::Dynamic)];
         self.flow.error = self.add_variable("error", span, Type::Object(fields), Source::Flow);
     }
 

@@ -15,6 +15,8 @@ struct Moves<'f> {
     flow: &'f Flow,
     origins: &'f [Origin],
     next: Vec<Vec<usize>>,
+    /// Their variables go along, and are cleared when the actor that took over is done.
+    transferring: HashSet<ActorId>,
 }
 
 fn reversed(next: &[Vec<usize>]) -> Vec<Vec<usize>> {
@@ -27,7 +29,13 @@ fn reversed(next: &[Vec<usize>]) -> Vec<Vec<usize>> {
 
 impl<'f> Moves<'f> {
     fn new(flow: &'f Flow, origins: &'f [Origin]) -> Self {
-        let mut moves = Self { flow, origins, next: Vec::new() };
+        let transfers = flow
+            .code
+            .iter()
+            .zip(origins)
+            .filter(|(instruction, _)| matches!(instruction.op, Op::Transfer(_)));
+        let transferring = transfers.filter_map(|(_, origin)| origin.actor).collect();
+        let mut moves = Self { flow, origins, next: Vec::new(), transferring };
         moves.next = (0..flow.code.len()).map(|pc| moves.local(Pc::new(pc))).collect();
         // What follows a call is only reached at once if the callee can finish at once.
         let previous = reversed(&moves.next);
@@ -41,7 +49,7 @@ impl<'f> Moves<'f> {
         let asks_afresh = |pc: usize| {
             moves.asked(pc).iter().any(|id| flow[*id].owner.is_some() && flow[*id].owner == origins[pc].actor)
         };
-        let finishes = can_reach(|op| matches!(op, Op::Done | Op::Transfer(_)), &asks_afresh);
+        let finishes = can_reach(|op| *op == Op::Done, &asks_afresh);
         for (pc, instruction) in flow.code.iter().enumerate() {
             let (goes_on, elsewhere) = match &instruction.op {
                 Op::Gosub(to) => (returns[to.index()], None),
@@ -96,11 +104,11 @@ impl<'f> Moves<'f> {
     }
 
     fn cleared(&self, pc: usize) -> Vec<VarId> {
-        let own = |actor: ActorId| {
-            self.flow[actor].variables.iter().copied().filter(|id| self.flow[*id].default.is_none())
-        };
+        let own = |actor: ActorId| self.flow[actor].variables.iter().copied();
         match &self.flow.code[pc].op {
-            Op::Done => self.origins[pc].actor.into_iter().flat_map(own).collect(),
+            Op::Done => {
+                self.origins[pc].actor.iter().chain(&self.transferring).copied().flat_map(own).collect()
+            }
             Op::Run(actor) => own(*actor).collect(),
             op => assignments(op)
                 .iter()

@@ -29,16 +29,6 @@ impl Compiler {
         for (index, variable) in flow.variables.iter().enumerate() {
             variable.options.iter().for_each(|options| derive(VarId::new(index), &options.list));
         }
-        // A `transfer` copies a variable into the next actor's of the same name.
-        for (instruction, origin) in flow.code.iter().zip(&self.code.origins) {
-            if let (Op::Transfer(to), Some(from)) = (&instruction.op, origin.actor) {
-                for ours in &flow[from].variables {
-                    let theirs =
-                        flow[*to].variables.iter().find(|theirs| flow[**theirs].name == flow[*ours].name);
-                    derived[ours.index()].extend(theirs.map(|theirs| theirs.index()));
-                }
-            }
-        }
         let declared = (0..derived.len()).filter(|index| flow.variables[*index].secret);
         for index in
             postorder(declared, &mut vec![false; derived.len()], |index| derived[index].iter().copied())
@@ -61,9 +51,11 @@ impl Compiler {
     pub(super) fn lint(&mut self) {
         self.check_declines();
         self.check_endings();
-        self.warn_of_questions_asked_once();
-        self.warn_of_misspelt_targets();
-        self.note_long_scripts();
+        if !self.has_gaps {
+            self.warn_of_questions_asked_once();
+            self.warn_of_misspelt_targets();
+            self.note_long_scripts();
+        }
     }
 
     /// The instructions that a thread can reach from `entry`, without going past those that `stop`.
@@ -135,17 +127,12 @@ impl Compiler {
         for pc in 0..self.flow.code.len() {
             let (Op::Ask(step), origin) = (&self.flow.code[pc].op, self.code.origins[pc]) else { continue };
             let variable = &self.flow[step.into];
-            let message = match step.mode {
-                AskMode::Keypad { .. } => continue,
-                _ if step.again || variable.secret || assigned.contains(&step.into) => continue,
-                _ if variable.default.is_some() => {
-                    format!("`{}` has a default, so this is never asked", variable.name)
-                }
-                _ if origin.each.is_some() => {
-                    format!("`{}` stays filled, so this is only asked for the first item", variable.name)
-                }
-                _ => continue,
-            };
+            let repeats = step.again || variable.secret || matches!(step.mode, AskMode::Keypad { .. });
+            if origin.each.is_none() || repeats || assigned.contains(&step.into) {
+                continue;
+            }
+            let message =
+                format!("`{}` stays filled, so this is only asked for the first item", variable.name);
             self.warn(Problem::new(origin.span, message).help("add `again: true`"));
         }
     }

@@ -68,8 +68,10 @@ impl Compiler {
                 .map(|(id, _)| (*id, instruction.location.line))
         });
         let cleared_on: HashMap<VarId, u32> = clears.collect();
+        let state_values: HashSet<VarId> = flow.places.iter().filter_map(|place| place.value).collect();
         let is_constant = |id: VarId| {
-            flow[id].from == Source::Input || flow[id].default.is_some() && !cleared_on.contains_key(&id)
+            flow[id].from == Source::Input
+                || flow[id].default.is_some() && !cleared_on.contains_key(&id) && !state_values.contains(&id)
         };
         let mut required = std::mem::take(&mut self.required);
         required.retain(|(_, read)| !is_constant(read.variable));
@@ -169,8 +171,11 @@ impl Compiler {
         // Of a run of steps that are never reached, only the first is reported.
         let mut follows_reached = false;
         for (pc, (instruction, origin)) in flow.code.iter().zip(&self.code.origins).enumerate() {
-            let is_authored =
-                instruction.op.keyword().is_some() && !matches!(instruction.op, Op::Done | Op::Change { .. });
+            let is_authored = match &instruction.op {
+                Op::Done | Op::Change { .. } => instruction.id.is_some(),
+                Op::Work(work) => work.goal.is_some() || !work.collect.is_empty(),
+                op => op.keyword().is_some(),
+            };
             if is_reached(Mark::Step(Pc::new(pc))) {
                 follows_reached = true;
             } else if is_authored

@@ -77,7 +77,7 @@ impl<'f> Equations<'f> {
         let offsets: Vec<usize> = (0..=sizes.len()).map(|kind| sizes[..kind].iter().sum()).collect();
         let mut this =
             Self { flow, system: System::new(offsets[sizes.len()]), offsets, lanes: HashMap::new() };
-        // Clearing brings back a default.
+        // The end of an actor brings back its defaults.
         let clearable = |variable: &VarId| flow[*variable].default.is_none();
         this.system.groups = flow
             .actors
@@ -89,7 +89,7 @@ impl<'f> Equations<'f> {
                 this.system.groups.push(Vec::new());
                 this.system.groups.len() - 1
             });
-            this.system.groups[group].extend(place.value.filter(clearable));
+            this.system.groups[group].extend(place.value);
         }
         this.agent(origins);
         (0..actors).for_each(|actor| this.actor(ActorId::new(actor)));
@@ -261,13 +261,7 @@ impl<'f> Equations<'f> {
         match op {
             Op::Set(values) => terms.extend(values.iter().map(assign)),
             Op::Change { enter, leave, values } => {
-                terms.extend(
-                    leave
-                        .iter()
-                        .filter_map(|place| flow[*place].value)
-                        .filter(|value| flow[*value].default.is_none())
-                        .map(Term::Clear),
-                );
+                terms.extend(leave.iter().filter_map(|place| flow[*place].value).map(Term::Clear));
                 terms.extend(enter.iter().map(|place| {
                     Term::ClearGroup(self.lanes[&(flow[*place].actor, flow[*place].lane.as_str())])
                 }));
@@ -301,9 +295,7 @@ impl<'f> Equations<'f> {
                     .variables
                     .iter()
                     .filter(|theirs| own.iter().any(|ours| flow[*ours].name == flow[**theirs].name));
-                let taken = sets(taken.copied());
-                self.edge(here, &taken, Mark::Actor(*other));
-                self.add(Paths::ToDone(pc), &[&taken, &self.via(Paths::ActorToDone(*other))]);
+                self.edge(here, &sets(taken.copied()), Mark::Actor(*other));
             }
             Op::Done => {
                 self.add(Paths::ToDone(pc), &[]);

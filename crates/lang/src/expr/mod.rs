@@ -189,11 +189,8 @@ impl Compiler {
     /// A template that a person or a model is shown.
     pub fn shown(&mut self, node: Option<&Node>) -> Option<Template> {
         let template = self.template(node)?;
-        let holes = template.0.iter().filter_map(|part| match part {
-            Part::Hole(expr, _) => Some(expr.variables()),
-            Part::Literal(_) => None,
-        });
-        self.variables.shown.extend(holes.flatten().filter_map(|variable| Some((variable, node?.span))));
+        let span = node?.span;
+        self.variables.shown.extend(template.variables().into_iter().map(|variable| (variable, span)));
         Some(template)
     }
 

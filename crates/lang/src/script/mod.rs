@@ -6,7 +6,10 @@ mod phases;
 mod questions;
 mod steps;
 
-use onbook_flow::{ActorId, Instruction, Mark, Op, Pc, Place, PlaceId, Trigger, Watcher, WatcherId};
+use onbook_flow::{
+    ActorId, Expr, Flow, Instruction, Mark, Op, Operator, Pc, Place, PlaceId, Trigger, Value, Watcher,
+    WatcherId,
+};
 
 use crate::compiler::{Compiler, Moment};
 use crate::source::{Problem, Span};
@@ -184,6 +187,30 @@ impl Compiler {
                 .for_each(|label| *label = self.code.labels[label.index()]);
         }
         self.check_unrestricted_phases();
+        self.restore_state_defaults();
+    }
+
+    /// Leaving a state clears its value, so each entry brings the default back.
+    fn restore_state_defaults(&mut self) {
+        let Flow { code, places, variables, .. } = &mut self.flow;
+        for instruction in code {
+            let Op::Change { enter, values, .. } = &mut instruction.op else { continue };
+            for id in enter.iter().filter_map(|place| places[place.index()].value) {
+                if let Some(default) = variables[id.index()].default.clone()
+                    && values.iter().all(|(given, _)| *given != id)
+                {
+                    let is_set = Expr::Binary(
+                        Operator::NotEqual,
+                        Expr::Variable(id).into(),
+                        Expr::Literal(Value::Null).into(),
+                    );
+                    values.push((
+                        id,
+                        Expr::Conditional(is_set.into(), Expr::Variable(id).into(), default.into()),
+                    ));
+                }
+            }
+        }
     }
 
     /// Where a `goto` leads, and whether that is from beside the script into it.

@@ -56,7 +56,7 @@ impl Compiler {
             (AskMode::Keypad { .. }, Type::Name | Type::Email | Type::List(_)) => {
                 Some("a keypad gives digits")
             }
-            (_, Type::Object(_) | Type::Dynamic) if variable.options.is_none() && self.found.is_empty() => {
+            (_, Type::Object(_) | Type::Dynamic) if variable.options.is_none() && !self.has_errors() => {
                 Some("a question has one answer")
             }
             _ => None,

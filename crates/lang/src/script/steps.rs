@@ -180,7 +180,15 @@ impl Compiler {
                 self.code.gotos.push((self.here(), main?.clone()));
                 Op::Return
             }
-            "run" => Op::Run(self.actor_named(main?)?),
+            "run" => match self.actor_named(main?)? {
+                actor if Some(actor) == self.actor => {
+                    return self.refuse(
+                        Problem::new(main?.span, "an actor cannot run itself")
+                            .help("use `goto` to start again"),
+                    );
+                }
+                actor => Op::Run(actor),
+            },
             "transfer" => Op::Transfer(self.actor_named(main?)?),
             "escalate" => Op::Escalate {
                 digits: self.template(at.get("digits")),

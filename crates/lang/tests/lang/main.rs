@@ -1,6 +1,15 @@
 //! The compiler, through its public interface.
 
+mod actors;
+mod declarations;
+mod expressions;
 mod files;
+mod graph;
+mod phases;
+mod properties;
+mod steps;
+mod unset;
+mod yaml;
 
 use onbook_flow::Flow;
 use onbook_lang::compile_str;
