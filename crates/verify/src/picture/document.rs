@@ -1,22 +1,39 @@
 //! A flow as a Markdown document, for someone who will not read the script.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use onbook_flow::model::RECORD;
 use onbook_flow::{
-    ActorId, Flow, Focus, Op, Pc, PlaceId, Port, Source, ToolKind, Type, Variable, WatcherId, Work,
+    ActorId, Flow, Focus, Op, Pc, PlaceId, Port, Source, ToolKind, Trigger, Type, Variable, WatcherId, Work,
 };
 
 use super::outline::{self, Origin, Program, Target};
 use super::wording::{self, list};
 
+const STARTS: &str = "Starts with";
+
 /// The flow as a Markdown document.
 pub fn document(flow: &Flow) -> String {
     let programs = outline::programs(flow);
-    // A phase's gate is described with the phase, so it has no number.
+    let mut gates = BTreeMap::new();
+    // A phase's gate and routes are described with the phase, so they have no numbers.
+    let mut closing = BTreeSet::new();
+    for (index, instruction) in flow.code.iter().enumerate() {
+        if let Op::Work(work) = &instruction.op {
+            gates.insert(work.place, (Pc::new(index), work));
+            let mut open = vec![Target::Step(Pc::new(index))];
+            while let Some(target) = open.pop() {
+                if let Target::Step(pc) = target
+                    && closing.insert(pc)
+                {
+                    open.extend(outline::exits(flow, pc).into_iter().flat_map(|exit| exit.targets));
+                }
+            }
+        }
+    }
     let steps = programs.iter().flat_map(|program| &program.steps);
-    let numbers = steps.filter(|pc| !matches!(flow[**pc].op, Op::Work(_))).copied().zip(1..).collect();
-    let mut page = Page { flow, programs: &programs, numbers, blocks: Vec::new() };
+    let numbers = steps.filter(|pc| !closing.contains(pc)).copied().zip(1..).collect();
+    let mut page = Page { flow, programs: &programs, gates, numbers, blocks: Vec::new() };
     page.introduction();
     page.variables();
     page.tools();
@@ -34,6 +51,7 @@ pub fn document(flow: &Flow) -> String {
 struct Page<'a> {
     flow: &'a Flow,
     programs: &'a [Program],
+    gates: BTreeMap<PlaceId, (Pc, &'a Work)>,
     numbers: BTreeMap<Pc, usize>,
     blocks: Vec<String>,
 }
@@ -120,7 +138,7 @@ impl<'a> Page<'a> {
         match self.program(&Origin::Script(id)) {
             Some(script) => {
                 self.heading(level, "Script");
-                self.steps("Starts with", script);
+                self.steps(STARTS, script);
             }
             None => self.blocks.push("There is no script: the model replies under its prompt.".into()),
         }
@@ -169,11 +187,7 @@ impl<'a> Page<'a> {
     fn phase(&mut self, id: PlaceId) {
         let flow = self.flow;
         let Some(program) = self.program(&Origin::Place(id)) else { return };
-        let gate = program.steps.iter().find_map(|pc| match &flow[*pc].op {
-            Op::Work(work) => Some((*pc, work)),
-            _ => None,
-        });
-        if let Some((pc, work)) = gate {
+        if let Some(&(pc, work)) = self.gates.get(&id) {
             let or =
                 |text: String, otherwise: &str| if text.is_empty() { otherwise.to_owned() } else { text };
             let records = work.collect.iter().any(|variable| flow[*variable].from == Source::Model);
@@ -189,7 +203,9 @@ impl<'a> Page<'a> {
         }
         self.steps("On entry", program);
         for watcher in &flow[id].watchers {
-            self.reactions(*watcher, &format!("On {}", wording::trigger(flow, &flow[*watcher].trigger)));
+            if let Trigger::Elapsed(limit) = flow[*watcher].trigger {
+                self.reactions(*watcher, &format!("After {}", wording::duration(limit)));
+            }
         }
     }
 
@@ -205,7 +221,10 @@ impl<'a> Page<'a> {
             routes += &format!("{} if {}; otherwise ", self.targets(&yes.targets), condition.source);
             targets.clone_from(&no.targets);
         }
-        routes + &self.targets(&targets)
+        match targets[..] {
+            [Target::Step(pc)] if self.flow[pc].op == Op::Done => routes + "the script is done",
+            _ => routes + &self.targets(&targets),
+        }
     }
 
     fn reactions(&mut self, watcher: WatcherId, unnamed: &str) {
@@ -229,7 +248,7 @@ impl<'a> Page<'a> {
                     self.heading(level, if owner.is_some() { "Handlers" } else { "Handlers and intents" });
                 }
                 self.heading(level + 1, title);
-                self.steps("Starts with", program);
+                self.steps(STARTS, program);
             }
         }
     }
@@ -240,7 +259,9 @@ impl<'a> Page<'a> {
         let numbered: Vec<_> = program.steps.iter().filter(|pc| self.numbers.contains_key(pc)).collect();
         let opens = numbered.first().map(|pc| Target::Step(**pc));
         let gate_first = matches!(program.first[..], [Target::Step(pc)] if !self.numbers.contains_key(&pc));
-        if !(gate_first || lead == "Starts with" && program.first == Vec::from_iter(opens)) {
+        if opens.is_some_and(|opens| program.first == [opens]) {
+            self.blocks.extend((lead != STARTS).then(|| escape(&format!("{lead}:"))));
+        } else if !gate_first {
             self.blocks.push(escape(&format!("{lead}: {}.", self.targets(&program.first))));
         }
         let mut lines = Vec::new();
@@ -268,7 +289,7 @@ impl<'a> Page<'a> {
         let flow = self.flow;
         let names = targets.iter().map(|target| match *target {
             Target::Step(pc) => {
-                self.numbers.get(&pc).map_or("the phase's gate".into(), |at| format!("step {at}"))
+                self.numbers.get(&pc).map_or("the end of the phase's steps".into(), |at| format!("step {at}"))
             }
             Target::Place(id) => {
                 format!("{} {}", if flow[id].listed { "state" } else { "phase" }, flow[id].id)

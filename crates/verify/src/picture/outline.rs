@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use onbook_flow::{ActorId, Flow, Handlers, Op, Pc, PlaceId, Port, Trigger, WatcherId};
+use onbook_flow::{ActorId, Flow, Handlers, Op, Pc, PlaceId, Port, Trigger, WatcherId, Work};
 
 use super::wording::{duration, exit_name};
 
@@ -123,7 +123,8 @@ pub fn exits(flow: &Flow, pc: Pc) -> Vec<Exit> {
     found
 }
 
-/// What a thread at `pc` comes to first, on each of the paths that it takes in turn.
+/// What a thread at `pc` comes to first, on each of the paths that it takes in turn. A plain move into a place
+/// and a gate that waits for nothing are wiring too.
 fn targets(flow: &Flow, pc: Pc) -> Vec<Target> {
     let mut found = Vec::new();
     let mut seen = BTreeSet::new();
@@ -140,6 +141,9 @@ fn targets(flow: &Flow, pc: Pc) -> Vec<Target> {
                         .is_none_or(|id| enter.iter().any(|place| flow[*place].id == *id)) =>
             {
                 found.extend(enter.iter().copied().map(Target::Place));
+                open.push(pc.next());
+            }
+            Op::Work(Work { goal: None, check: None, judge: None, collect, .. }) if collect.is_empty() => {
                 open.push(pc.next());
             }
             op if op.keyword().is_none() => open.extend(op.exits(pc).into_iter().rev().map(|(_, to)| to)),

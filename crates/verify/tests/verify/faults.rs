@@ -86,15 +86,23 @@ fn row_6_dangling_tool_call_every_call_in_the_history_has_a_result() {
     drive.user("book it, and what is on the menu?");
     drive.reply("", &["book", "menu", "invented"]);
     drive.crash_for(SignedDuration::ZERO);
-    assert_eq!(drive.wait().kind, WaitKind::Unknown);
+    let answered = |drive: &Drive| -> Vec<String> {
+        let exchanges = drive.round().1.context.history.iter().flat_map(|message| match &**message {
+            Message::Calls(exchanges) => exchanges.as_slice(),
+            _ => &[],
+        });
+        exchanges.inspect(|one| assert!(!one.result.is_empty())).map(|one| one.call.name.clone()).collect()
+    };
     drive.user("hello?");
-    let exchanges = drive.round().1.context.history.iter().flat_map(|message| match &**message {
-        Message::Calls(exchanges) => exchanges.as_slice(),
-        _ => &[],
-    });
-    let answered: Vec<_> =
-        exchanges.filter(|one| !one.result.is_empty()).map(|one| one.call.name.as_str()).collect();
-    assert_eq!(answered, ["book", "menu", "invented"]);
+    if drive.round().0 < drive.calls()[0].id {
+        drive.understood(json!({}));
+    }
+    assert!(answered(&drive).is_empty());
+    drive.reply("We are checking.", &[]);
+    drive.click(drive.wait().id, "Retry", "sam");
+    drive.succeeded();
+    drive.succeeded();
+    assert_eq!(answered(&drive), ["book", "menu", "invented"]);
 }
 
 #[test]

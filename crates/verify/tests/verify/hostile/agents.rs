@@ -42,6 +42,8 @@ pub fn agent(tape: &[u8]) -> Agent {
         dice: Dice::new(tape),
         serial: 0,
         repeats: false,
+        in_graph: false,
+        restarts: false,
         gates: Vec::new(),
         tools: JsonObject::new(),
         facts: BTreeMap::new(),
@@ -63,7 +65,13 @@ pub fn agent(tape: &[u8]) -> Agent {
     if !author.dice.one_in(4) {
         agent["prompt"] = json!("Help them.");
     }
-    agent[style] = author.body(style);
+    if style == "steps" && author.dice.one_in(3) {
+        (author.restarts, author.repeats) = (true, true);
+        let top = json!({"id": "top", "ask": "Ask b", "into": "b", "again": true});
+        agent[style] = [vec![top], author.steps(4, 2)].concat().into();
+    } else {
+        agent[style] = author.body(style);
+    }
     if style != "actors" && agent.get("prompt").is_some() && author.dice.one_in(10) {
         agent["starts_when"] = json!("They are ready.");
     }
@@ -97,11 +105,15 @@ fn as_yaml(agent: &Json) -> String {
     entries.collect()
 }
 
-struct Author<'a> {
-    dice: Dice<'a>,
+pub struct Author<'a> {
+    pub dice: Dice<'a>,
     serial: usize,
     /// What is being written may run more than once in a session.
-    repeats: bool,
+    pub repeats: bool,
+    /// Steps are to become nodes, which hold no steps of their own.
+    pub in_graph: bool,
+    /// Handlers may go back to the script's first step, `top`.
+    restarts: bool,
     gates: Vec<String>,
     tools: JsonObject,
     facts: BTreeMap<String, ToolFacts>,
@@ -109,21 +121,12 @@ struct Author<'a> {
 }
 
 impl Author<'_> {
-    fn id(&mut self, prefix: &str) -> String {
+    pub fn id(&mut self, prefix: &str) -> String {
         self.serial += 1;
         format!("{prefix}{}", self.serial)
     }
 
-    fn body(&mut self, style: &str) -> Json {
-        match style {
-            "steps" => self.steps(5, 2).into(),
-            "phases" => self.phases(),
-            "graph" => self.graph(),
-            _ => self.actors(),
-        }
-    }
-
-    fn steps(&mut self, most: usize, depth: usize) -> Vec<Json> {
+    pub fn steps(&mut self, most: usize, depth: usize) -> Vec<Json> {
         let count = 1 + self.dice.below(most);
         (0..count).flat_map(|_| self.block(depth)).collect()
     }
@@ -132,7 +135,7 @@ impl Author<'_> {
     fn block(&mut self, depth: usize) -> Vec<Json> {
         let number = self.dice.pick(&NUMBERS);
         let hole = format!("{{{{ {number} }}}}");
-        match self.dice.below(if depth == 0 { 10 } else { 18 }) {
+        match self.dice.below(if depth == 0 { 10 } else { 21 }) {
             0 => vec![json!({"say": "A line."})],
             1 | 2 => vec![self.ask(number)],
             3 => vec![json!({"ask": "Ask colour", "into": "colour", "optional": self.dice.one_in(2)})],
@@ -178,7 +181,13 @@ impl Author<'_> {
                 let (then, otherwise) = (self.steps(2, depth - 1), self.steps(1, depth - 1));
                 vec![json!({"id": self.id("j"), "judge": "Is it so?", "then": then, "else": otherwise})]
             }
-            choice => self.gated_write(number, &hole, choice >= 16),
+            12 if !self.in_graph => {
+                let repeats = std::mem::replace(&mut self.repeats, true);
+                let body = self.steps(2, depth - 1);
+                self.repeats = repeats;
+                vec![json!({"each": "[1, 2]", "as": self.id("item"), "do": body})]
+            }
+            choice => self.gated_write(number, &hole, choice >= 19),
         }
     }
 
@@ -196,6 +205,9 @@ impl Author<'_> {
                 "id": gate, "ask_person": format!("Approve {gate} {hole}"), "buttons": ["Approve", "Reject"],
                 "allowed": [MANAGER], "into": answer, "within": "2h", "expired": [{"end": "Expired."}],
             }));
+            if !self.in_graph && self.dice.one_in(2) {
+                steps[1]["reminders"] = json!({"20m": self.handler()});
+            }
             steps
                 .push(json!({"if": format!("{answer}.choice != 'Approve'"), "then": [{"end": "Rejected."}]}));
         } else {
@@ -222,7 +234,7 @@ impl Author<'_> {
         vec![call, json!({"say": format!("Sent {tool}")})]
     }
 
-    fn model_tool(&mut self) -> String {
+    pub fn model_tool(&mut self) -> String {
         let writes = self.dice.one_in(2);
         let at_most = self.dice.one_in(3).then(|| 1 + self.dice.below(2));
         let limited = self.dice.one_in(3);
@@ -253,11 +265,25 @@ impl Author<'_> {
         name
     }
 
-    fn handlers(&mut self) -> Json {
-        let mut handlers = json!({"events": {"ping": self.steps(1, 0)}});
+    /// Steps that come between, and may not go back to what they interrupted.
+    fn handler(&mut self) -> Json {
+        let repeats = std::mem::replace(&mut self.repeats, true);
+        let mut steps = self.steps(1, 0);
+        self.repeats = repeats;
+        match self.dice.below(12) {
+            6 => steps.push(json!("done")),
+            7 => steps.push(json!({"escalate": "inbox"})),
+            8 | 9 if self.restarts => steps.push(json!({"goto": "top"})),
+            _ => {}
+        }
+        steps.into()
+    }
+
+    pub fn handlers(&mut self) -> Json {
+        let mut handlers = json!({"events": {"ping": self.handler()}});
         for name in ["too_late", "human", "silence", "cancel"] {
             if self.dice.one_in(3) {
-                handlers[name] = self.steps(1, 0).into();
+                handlers[name] = self.handler();
             }
         }
         for (name, line) in [("failed", "It failed."), ("unknown", "Unsure"), ("ended", "It is over.")] {
@@ -267,142 +293,4 @@ impl Author<'_> {
         }
         handlers
     }
-
-    fn phases(&mut self) -> Json {
-        let ids: Vec<_> = (0..2 + self.dice.below(3)).map(|_| self.id("p")).collect();
-        let phase = |(index, id): (usize, &String)| {
-            let mut phase = json!({"id": id, "use": [], "rounds": 3});
-            if !self.dice.one_in(3) {
-                phase["do"] = self.steps(2, 1).into();
-            }
-            if !self.dice.one_in(3) {
-                let tool = self.model_tool();
-                phase["goal"] = json!(format!("Use {tool}"));
-                phase["use"] = json!([tool]);
-                phase["collect"] = json!(self.dice.pick(&[&["a"][..], &["b", "colour"], &["verdict"], &[]]));
-                if self.dice.one_in(3) {
-                    phase["gate"] = json!({"judge": "It is enough."});
-                }
-            }
-            if let later @ [_, ..] = &ids[index + 1..] {
-                if self.dice.one_in(3) {
-                    phase["routes"] = json!([{"if": "a != null && a > 20", "to": self.dice.pick(later)}]);
-                }
-                if self.dice.one_in(4) {
-                    phase["within"] = json!("1h");
-                    phase["expired"] = json!(self.dice.pick(later));
-                }
-            }
-            phase
-        };
-        ids.iter().enumerate().map(phase).collect()
-    }
-
-    fn graph(&mut self) -> Json {
-        self.repeats = true;
-        let mut graph = Graph::default();
-        let states: Vec<_> = (0..1 + self.dice.below(3)).map(|_| self.id("s")).collect();
-        graph.edges.push(format!("start -> {}", states[0]));
-        for (index, state) in states.iter().enumerate() {
-            let lane = self.dice.pick(&["main", "main", "side"]);
-            graph.nodes.insert(
-                state.clone(),
-                json!({"state": "Be here.", "lane": lane, "use": [self.model_tool()]}),
-            );
-            // Only forward, so that no cycle lacks a step that holds.
-            let then = states.get(index + 1).filter(|_| self.dice.one_in(2)).cloned();
-            let steps = self.steps(2, 1);
-            self.chain(&mut graph, state.clone(), steps, then);
-            for _ in 0..self.dice.below(3) {
-                let watcher = self.id("e");
-                let (node, port) = self.dice.pick(&[
-                    (json!({"evaluate": "It is so."}), ".yes"),
-                    (json!({"evaluate": "It is so.", "repeat": true}), ".no"),
-                    (json!({"watch": "a != null && a > 20"}), ".yes"),
-                    (json!({"event": {"silence": "20m"}}), ""),
-                    (json!({"event": {"elapsed": "50m"}}), ""),
-                    (json!({"event": {"name": "pong"}}), ""),
-                ]);
-                let targets = if node.get("watch").is_some() { &states[index..] } else { &states[..] };
-                let then = self.dice.one_in(2).then(|| self.dice.pick(targets));
-                graph.nodes.insert(watcher.clone(), node);
-                graph.edges.push(format!("{state} -> {watcher}"));
-                let steps = self.steps(1, 1);
-                self.chain(&mut graph, format!("{watcher}{port}"), steps, then);
-            }
-        }
-        json!({"nodes": graph.nodes, "edges": graph.edges})
-    }
-
-    /// Writes steps as nodes, with an edge to the first from `from`, and from the last to `then`.
-    fn chain(&mut self, graph: &mut Graph, from: String, steps: Vec<Json>, then: Option<String>) {
-        let mut next = then;
-        for step in steps.into_iter().rev() {
-            let Json::Object(mut node) = step else { continue };
-            let id = node
-                .remove("id")
-                .and_then(|id| id.as_str().map(str::to_owned))
-                .unwrap_or_else(|| self.id("n"));
-            let forks = node.contains_key("then");
-            if forks {
-                node.entry("else").or_insert(json!([]));
-            }
-            let ports = [
-                ("then", "yes"),
-                ("else", "no"),
-                ("failed", "failed"),
-                ("unknown", "unknown"),
-                ("expired", "expired"),
-            ];
-            for (key, port) in ports {
-                if let Some(Json::Array(branch)) = node.remove(key) {
-                    self.chain(graph, format!("{id}.{port}"), branch, next.clone());
-                }
-            }
-            if !forks && !node.contains_key("end") {
-                graph.edges.extend(next.map(|next| format!("{id} -> {next}")));
-            }
-            graph.nodes.insert(id.clone(), node.into());
-            next = Some(id);
-        }
-        graph.edges.extend(next.map(|next| format!("{from} -> {next}")));
-    }
-
-    fn actors(&mut self) -> Json {
-        self.repeats = true;
-        let ids: Vec<_> = (0..2 + self.dice.below(2)).map(|_| self.id("actor")).collect();
-        let actor = |(index, id): (usize, &String)| {
-            let mut actor = json!({"when": format!("They want {id}."), "prompt": "Play your part."});
-            let later = &ids[index + 1..];
-            match self.dice.pick(&["steps", "steps", "phases", "graph", "free"]) {
-                "free" => {
-                    actor["use"] = json!([self.model_tool()]);
-                    actor["done_when"] = json!("They are served.");
-                }
-                "steps" => {
-                    let mut steps = self.steps(2, 1);
-                    if !later.is_empty() && self.dice.one_in(2) {
-                        steps.push(json!({self.dice.pick(&["run", "transfer"]): self.dice.pick(later)}));
-                    }
-                    actor["steps"] = steps.into();
-                }
-                style => actor[style] = self.body(style),
-            }
-            actor["focus"] = json!(self.dice.pick(&["persistent", "flexible", "strict"]));
-            if !later.is_empty() && self.dice.one_in(2) {
-                actor["next"] = json!(self.dice.pick(later));
-            }
-            if self.dice.one_in(4) {
-                actor["handlers"] = self.handlers();
-            }
-            (id.clone(), actor)
-        };
-        ids.iter().enumerate().map(actor).collect()
-    }
-}
-
-#[derive(Default)]
-struct Graph {
-    nodes: JsonObject,
-    edges: Vec<String>,
 }

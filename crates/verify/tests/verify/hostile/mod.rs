@@ -6,6 +6,7 @@
 mod agents;
 mod dice;
 mod oracle;
+mod styles;
 mod world;
 
 use std::cell::RefCell;

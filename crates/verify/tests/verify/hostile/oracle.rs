@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use onbook_flow::model::{Purpose, RECORD, Respond, Response};
 use onbook_flow::{
-    Call, Effect, EffectId, Flow, Input, Json, JsonObject, Outcome, Speaker, Value, Wait, WaitKind,
+    Call, Closure, Effect, EffectId, Flow, Input, Json, JsonObject, Outcome, Speaker, Value, Wait, WaitKind,
 };
 use serde_json::json;
 
@@ -54,6 +54,8 @@ pub struct Oracle<'a> {
     offered: Vec<String>,
     /// The offered calls of the latest round that have not been made.
     requested: Vec<String>,
+    /// Those of rounds that an unknown outcome has held up.
+    postponed: Vec<String>,
     recorded: bool,
     /// By idempotency key.
     calls: BTreeMap<EffectId, (Call, Fate)>,
@@ -75,6 +77,7 @@ impl<'a> Oracle<'a> {
             open_waits: BTreeMap::new(),
             offered: Vec::new(),
             requested: Vec::new(),
+            postponed: Vec::new(),
             recorded: false,
             calls: BTreeMap::new(),
             in_flight: None,
@@ -159,12 +162,16 @@ impl<'a> Oracle<'a> {
             Effect::OpenWait(wait) => {
                 if wait.kind == WaitKind::Unknown {
                     self.unreported = None;
+                    self.postponed.append(&mut self.requested);
                 }
                 self.open_waits.insert(wait.id, wait.clone());
                 hidden(&wait.text, "a question for people")
             }
-            Effect::CloseWait { id, .. } => {
-                ensure!(self.open_waits.remove(id).is_some(), "a wait that was not open was closed");
+            Effect::CloseWait { id, closure } => {
+                let wait = self.open_waits.remove(id).ok_or("a wait that was not open was closed")?;
+                if wait.kind == WaitKind::Unknown && *closure == Closure::Withdrawn {
+                    self.unreported = Some(wait.text);
+                }
                 Ok(())
             }
             _ => Ok(()),
@@ -193,6 +200,7 @@ impl<'a> Oracle<'a> {
                 );
             }
             ["Unsure", ..] => self.unreported = None,
+            _ if text.contains("is unknown") => self.unreported = None,
             _ => {}
         }
         Ok(())
@@ -252,13 +260,13 @@ impl<'a> Oracle<'a> {
         if facts.scripted {
             ensure!(argument("by") == "script", "the model ran the script's own `{name}`");
         } else {
-            let Some(index) = self.requested.iter().position(|tool| tool == name) else {
-                return Err(format!("`{name}` ran, and was not both offered and asked for"));
+            let take = |calls: &mut Vec<String>| {
+                calls.iter().position(|tool| tool == name).map(|at| calls.remove(at))
             };
-            self.requested.remove(index);
-            let undecided =
-                |wait: &Wait| wait.kind == WaitKind::Unknown && wait.text.contains(&format!("`{name}`"));
-            ensure!(!self.open_waits.values().any(undecided), "the model retried the unknown `{name}`");
+            let asked = take(&mut self.requested).or_else(|| take(&mut self.postponed));
+            ensure!(asked.is_some(), "`{name}` ran, and was not both offered and asked for");
+            let undecided = facts.writes && self.fates(name).any(|fate| fate == Fate::Unknown);
+            ensure!(!undecided, "the model retried the unknown `{name}`");
         }
         ensure!(!facts.limited || amount <= LARGEST_AMOUNT, "`{name}` broke its only_if");
         ensure!(
