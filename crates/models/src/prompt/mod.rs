@@ -27,7 +27,7 @@ pub(crate) struct Prompt<'a> {
     /// The first is the user's, and the last is the user's or has calls. No text is blank.
     pub turns: Vec<Turn<'a>>,
     pub tools: Vec<Tool<'a>>,
-    /// The only tool must be called.
+    /// Some tool must be called.
     pub must_call: bool,
     /// The answer must fit this.
     pub schema: Option<Json>,

@@ -38,11 +38,10 @@ pub(crate) fn respond<'a>(
 ) -> (Prompt<'a>, Names<'a>) {
     let context = &request.context;
     let names = Names::new(request.tools.iter().map(|offer| offer.name.as_str()));
-    // Offering nothing else forces the call even where a server cannot be told which tool to pick.
+    // The other tools stay on offer, since the call may need what they return.
     let forced =
         request.must_call.as_ref().filter(|name| request.tools.iter().any(|offer| offer.name == **name));
     let tools: Vec<_> = (request.tools.iter().zip(names.names()))
-        .filter(|(offer, _)| forced.is_none_or(|forced| offer.name == *forced))
         .map(|(offer, name)| Tool {
             name: name.to_owned(),
             description: offer.description.as_deref(),
@@ -66,7 +65,11 @@ pub(crate) fn respond<'a>(
     let mut volatile = String::from("# Your task now\n");
     write_task(&mut volatile, request, &names);
     if let Some(name) = forced {
-        let _ = write!(volatile, "\nCall `{}` now, and say nothing.", names.name(name));
+        let _ = write!(
+            volatile,
+            "\nSay nothing yet. Call `{}`, after any tool whose result it needs.",
+            names.name(name)
+        );
     }
     volatile.push_str("\n\n");
     let collected = context.collected.iter().map(|(name, value)| (name.as_str(), value.as_str()));
