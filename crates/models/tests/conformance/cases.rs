@@ -92,3 +92,14 @@ pub async fn never_repeats_text(provider: Provider) {
     assert!(with_fallback(model.clone(), model).respond(&request(), &|_| {}).await.is_err());
     assert_eq!(seen.lock().unwrap().len(), 1);
 }
+
+pub async fn fails_when_silent_or_down(provider: Provider) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let entry = json!({"provider": provider.as_str(), "model": "m", "base_url": url, "timeout": "300ms"});
+    let model = onbook_models::hosted(&serde_json::from_value(entry).unwrap()).unwrap();
+    let error = async || model.respond(&request(), &|_| {}).await.unwrap_err().to_string();
+    assert!(error().await.contains("timed out"));
+    drop(listener);
+    assert!(error().await.contains("cannot be reached"));
+}

@@ -16,4 +16,11 @@ macro_rules! for_every_provider {
 }
 
 mod cases;
-for_every_provider!(understands, calls_tools, retries, gives_up, never_repeats_text);
+for_every_provider!(
+    understands,
+    calls_tools,
+    retries,
+    gives_up,
+    never_repeats_text,
+    fails_when_silent_or_down
+);
