@@ -27,6 +27,7 @@ impl Compiler {
         }
         let agent = self.fields(root, keys::AGENT, "an agent");
         self.settings(&agent, folder_name);
+        self.own_words(&agent);
         self.declare_error(root.span);
         let tools = self.declare_tools(agent.get("tools"));
         self.declare_variables(agent.get("variables"));

@@ -78,6 +78,7 @@ impl Compiler {
             prompt: None,
             locale: "en-US".into(),
             timezone: "UTC".into(),
+            wording: Default::default(),
             attribution: BTreeMap::new(),
             expires: SignedDuration::from_hours(30 * 24),
             starts_when: None,
@@ -234,6 +235,9 @@ impl Compiler {
         let name = self.text(node)?;
         let found = self.tool_ids.get(name).copied();
         found.or_else(|| {
+            if self.tool_ids.is_empty() && self.variables.doubtful.contains(name) && self.has_errors() {
+                return None;
+            }
             let problem = self.unknown(node.span, "tool", name, self.tool_ids.keys());
             let hint = problem.hint.clone().unwrap_or_else(|| "declare it under `tools`".into());
             self.refuse(problem.help(hint))

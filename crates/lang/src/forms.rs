@@ -138,9 +138,8 @@ impl Compiler {
         let is_type = DETAILS.iter().any(|(key, owner)| word == Some(owner) && node.entry(key).is_some());
         match node.as_map() {
             Some([]) => Type::Dynamic,
-            Some(entries) if !is_type && !(entries.len() == 1 && matches!(word, Some("list" | "object"))) => {
-                Type::Object(self.members(Some(node), 0))
-            }
+            Some([_]) if matches!(word, Some("list" | "object")) => self.type_form(node, keys::FIELD, 0).0,
+            Some(_) if !is_type => Type::Object(self.members(Some(node), 0)),
             _ => self.type_form(node, keys::FIELD, 0).0,
         }
     }

@@ -1,6 +1,7 @@
 //! Every key of agent.yaml. The compiler checks maps against these tables, and the JSON Schema is made from them.
 
 use Shape::*;
+use onbook_flow::Line;
 
 pub(crate) struct Key {
     pub name: &'static str,
@@ -56,6 +57,8 @@ pub(crate) const AGENT: &[Key] = &[
     COLLECTED,
     key("locale", Text, "How words, dates and numbers are read and written. By default, en-US."),
     key("timezone", Text, "An IANA time zone. By default, UTC."),
+    key("lines", Table(LINES), "The engine's own lines to the user, reworded."),
+    key("words", Table(WORDS), "More ways to say yes and no, as in another language."),
     key("attribution", MapOf(&Texts), "The labels that the caller's backend may set, with their values."),
     VARIABLES,
     key("tools", MapOf(&Table(TOOL)), "What the script and the model can call."),
@@ -73,6 +76,19 @@ pub(crate) const AGENT: &[Key] = &[
     key("starts_when", Text, "The agent is free-form until this is judged true."),
     key("expires", Text, "An active session ends after this long with no word. By default, 30 days."),
 ];
+
+pub(crate) const LINES: &[Key] = &{
+    let mut keys = [const { key("", Text, "Said in place of the built-in line.") }; Line::ALL.len()];
+    let mut index = 0;
+    while index < keys.len() {
+        keys[index].name = Line::ALL[index].name();
+        index += 1;
+    }
+    keys
+};
+
+pub(crate) const WORDS: &[Key] =
+    &[key("yes", Texts, "Replies that agree."), key("no", Texts, "Replies that refuse.")];
 
 pub(crate) const FOCUSES: &[&str] = &["flexible", "persistent", "strict"];
 

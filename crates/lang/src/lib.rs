@@ -18,6 +18,7 @@ mod script;
 mod source;
 mod tools;
 mod variables;
+mod wording;
 mod workspace;
 mod yaml;
 

@@ -8,6 +8,7 @@ use onbook_flow::parse_duration;
 
 use crate::compiler::Compiler;
 use crate::diagnostic::one_of;
+use crate::expr::is_word_part;
 use crate::keys::{self, Key};
 use crate::source::{Problem, Source, Span};
 use crate::yaml::{Kind, Node};
@@ -77,8 +78,13 @@ impl Compiler {
     }
 
     pub fn entries<'n>(&mut self, node: Option<&'n Node>) -> &'n [(Node, Node)] {
-        node.and_then(|node| node.as_map().or_else(|| self.expected("a map of names to values", node)))
-            .unwrap_or_default()
+        let Some(node) = node.filter(|node| node.as_list().is_none_or(|items| !items.is_empty())) else {
+            return &[];
+        };
+        node.as_map().unwrap_or_else(|| {
+            self.doubt(node);
+            self.expected("a map of names to values", node).unwrap_or_default()
+        })
     }
 
     /// A misspelt key is reported, and then read as the key that was meant.
@@ -140,7 +146,10 @@ impl Compiler {
     /// Takes every word of a part that cannot be read as a name that it may have declared.
     pub fn doubt(&mut self, node: &Node) {
         match &node.kind {
-            Kind::Scalar { text, .. } => _ = self.variables.doubtful.insert(text.to_string()),
+            Kind::Scalar { text, .. } => {
+                let first_word = text.split(|c| !is_word_part(c)).next();
+                self.variables.doubtful.extend(first_word.into_iter().chain([&**text]).map(String::from));
+            }
             Kind::List(items) => items.iter().for_each(|item| self.doubt(item)),
             Kind::Map(entries) => {
                 entries.iter().flat_map(|(key, value)| [key, value]).for_each(|part| self.doubt(part))

@@ -38,7 +38,7 @@ impl Compiler {
         if let Some(name) = fields.get("into").or(fields.get("as")) {
             self.foresee_write(name, evidence);
         }
-        for (name, value) in fields.get("set").and_then(Node::as_map).unwrap_or_default() {
+        for (name, value) in self.quietly(|this| this.entries(fields.get("set"))) {
             if !value.is_null() {
                 self.foresee_write(name, Evidence::Value(value.clone()));
             }

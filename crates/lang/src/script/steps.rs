@@ -338,7 +338,7 @@ impl Compiler {
         assigned
             .into_iter()
             .collect::<Option<_>>()
-            .filter(|_| node.is_none_or(|node| node.as_map().is_some()))
+            .filter(|_| node.is_none_or(|node| node.as_map().is_some() || items(Some(node)).is_empty()))
     }
 
     fn states(&mut self, node: Option<&Node>) -> Option<Vec<PlaceId>> {

@@ -175,9 +175,21 @@ impl Builder<'_> {
             return Problem::new(span, "this is nested too deeply to be read");
         }
         let line = self.source.line(span.location.line).unwrap_or_default();
-        let unquoted_hole =
-            line.match_indices("{{").take(20).any(|(at, _)| line[..at].matches('"').count() % 2 == 0);
+        let unquoted_hole = line
+            .match_indices("{{")
+            .take(20)
+            .any(|(at, _)| line[..at].matches('"').count().is_multiple_of(2));
+        // The parser often gives up one line after the cause.
+        let before = self.source.line(span.location.line.saturating_sub(1)).unwrap_or_default();
+        let nearby = |test: fn(&str) -> bool| {
+            test(line.trim_start_matches(' ')) || test(before.trim_start_matches(' '))
+        };
         let hint = match error.kind() {
+            _ if nearby(|line| line.starts_with("```")) => Some("remove the Markdown fence, ```"),
+            _ if nearby(|line| line.starts_with("//")) => Some("a comment starts with `#`, not `//`"),
+            _ if nearby(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}')) => {
+                Some("there is a no-break space here or on the line above: retype it as a plain space")
+            }
             ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
                 Some("indent with spaces")
             }

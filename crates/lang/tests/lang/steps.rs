@@ -236,3 +236,18 @@ steps:
 "#,
     );
 }
+
+#[test]
+fn a_variable_written_as_plain_text_is_pointed_out() {
+    check(
+        r#"
+tools: []
+steps:
+  - {ask: a, into: name}
+  - say: "Hello {name}, {other} and {{ name }}"
+#               ^ warning: is plain text | {{ name }}
+  - set: {a: name, b: "name", c: other}
+#            ^ warning: not the variable
+"#,
+    );
+}

@@ -68,6 +68,9 @@ fn broken_and_oversized_files_are_refused_with_the_cause() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     for (yaml, cause) in [
         ("a: 1\na: 2", "`a` is given twice"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("// note\na: 1", "a comment starts with `#`"),
+        ("a:\u{a0}1\nb: 2", "no-break space"),
         ("a: 1\n---\nb: 2", "a second YAML document"),
         ("a: &a [*a]", "inside its own anchor"),
         ("say: {{ name }}, hello", "put the whole text in double quotes"),
