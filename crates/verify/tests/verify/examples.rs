@@ -46,9 +46,9 @@ fn every_expectation_fails_when_it_is_made_false() {
 
         let report = run_tests(&[file], None);
         assert!(report.errors.is_empty(), "{}", report.errors);
-        assert_eq!(report.failed, changed.len(), "{}", report.render(false));
+        assert_eq!(report.passed + report.failed, changed.len());
         for (test, (turn, key)) in report.agents[0].tests.iter().zip(blamed) {
-            let failure = test.failure.as_ref().unwrap();
+            let failure = test.failure.as_ref().unwrap_or_else(|| panic!("{} passes", test.name));
             let keys: Vec<_> = failure.unmet.iter().map(|unmet| unmet.key).collect();
             assert_eq!((failure.turn, keys), (turn, vec![key.as_str()]), "{}", test.name);
         }
@@ -63,7 +63,7 @@ fn falsified(flow: &Flow, test: &Json) -> Vec<((usize, String), Json)> {
     let mut mutants = Vec::new();
     for (index, turn) in test["turns"].as_array().unwrap().iter().enumerate() {
         for (key, value) in turn["expect"].as_object().into_iter().flatten() {
-            for wrong in falsehoods(flow, key, value) {
+            for wrong in falsehoods(flow, turn, key, value) {
                 let mut mutant = test.clone();
                 mutant["name"] = json!(format!("{}, with {key}: {wrong}", test["name"]));
                 let expect = &mut mutant["turns"][index]["expect"];
@@ -88,7 +88,7 @@ fn falsified(flow: &Flow, test: &Json) -> Vec<((usize, String), Json)> {
     mutants
 }
 
-fn falsehoods(flow: &Flow, key: &str, value: &Json) -> Vec<Json> {
+fn falsehoods(flow: &Flow, turn: &Json, key: &str, value: &Json) -> Vec<Json> {
     let items = value.as_array().cloned().unwrap_or_default();
     let other = |names: Vec<&str>| names.into_iter().find(|name| value != name).map(|name| json!(name));
     let resized = |names: Vec<&str>| {
@@ -132,8 +132,10 @@ fn falsehoods(flow: &Flow, key: &str, value: &Json) -> Vec<Json> {
             resized(evaluations.map(|watcher| watcher.id.as_str()).collect())
         }
         "offered" => resized(tools()),
+        // It is an upper bound, which only a turn that cannot do without a model surely breaks.
         "model_calls" => {
-            value.as_u64().unwrap().checked_sub(1).map(|fewer| json!(fewer)).into_iter().collect()
+            let needs_model = ["answers", "replies"].iter().any(|key| turn["model"].get(key).is_some());
+            Vec::from_iter((needs_model && value != 0).then(|| json!(0)))
         }
         // Every conversation has an `e` in it somewhere.
         "hidden" => vec![json!(["e"])],
