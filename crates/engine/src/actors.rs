@@ -273,7 +273,9 @@ impl Machine<'_> {
             return self.close(Status::Ended, Some("cancelled"));
         };
         self.drop_frames(chain, true);
-        self.after_done(outermost.next);
+        // Giving up must not lead on to an actor that only finishing would have opened.
+        let is_open = |next: &ActorId| *next == ActorId(0) || self.flow[*next].when.is_some();
+        self.after_done(outermost.next.filter(is_open));
     }
 
     fn after_done(&mut self, next: Option<ActorId>) {

@@ -57,7 +57,11 @@ impl Machine<'_> {
         with: &[(String, Expr)],
     ) -> Result<Result<(), Failure>, Fault> {
         let tool = &self.flow[tool_id];
+        let scripted = matches!(self.op(id), Some(Op::Call(_)));
         if let Some(reason) = self.withheld_because(tool_id) {
+            if scripted {
+                self.note_forbidden(Mark::Tool(tool_id), None);
+            }
             return Ok(Err(Failure::new("rule", reason)));
         }
         for (name, expr) in &tool.bind {
@@ -72,6 +76,9 @@ impl Machine<'_> {
         let holes = holes.into_iter().map(|hole| hole.eval(&view)).collect::<Result<_, _>>()?;
         let body = body.map(|body| body.eval(&view)).transpose()?;
         if let Err(reason) = self.admit(Mark::Tool(tool_id), Some(&args)) {
+            if scripted {
+                self.note_forbidden(Mark::Tool(tool_id), Some(&args));
+            }
             return Ok(Err(Failure::new("rule", reason)));
         }
 
@@ -128,6 +135,7 @@ impl Machine<'_> {
 
     /// The same call under the same key, which no rule counts again.
     pub fn resend(&mut self, id: ThreadId, call: Call) {
+        self.session.undecided.entry(call.tool).and_modify(|count| *count = count.saturating_sub(1));
         self.trace.push(Trace::Called(call.tool));
         let call = Call { id: self.effect_id(), ..call };
         self.await_effect(Pending::Call(id, call));

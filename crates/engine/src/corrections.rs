@@ -1,14 +1,14 @@
 //! Deciding whether a value that the user has already given can still be changed.
 
 use onbook_flow::model::Answer;
-use onbook_flow::{Op, Port, Speaker, Trigger, Value, VarId};
+use onbook_flow::{Line, Op, Port, Speaker, Trigger, Value, VarId};
 
 use crate::judgments::Subject;
 use crate::machine::{Machine, Task};
 use crate::thread::ThreadId;
 use crate::trail::{Test, Use};
 use crate::variables::Origin;
-use crate::{Trace, execute, lines};
+use crate::{Trace, execute};
 
 impl Machine<'_> {
     pub fn correct(&mut self, variable: VarId, value: Value) {
@@ -53,7 +53,7 @@ impl Machine<'_> {
             Some(Op::Confirm(confirm)) if confirm.text.variables().contains(&variable)
         );
         if !is_read_back {
-            self.remark(lines::changed(&self.label(variable, value)), Speaker::Script);
+            self.remark(self.line_with(Line::Changed, &self.label(variable, value)), Speaker::Script);
         }
     }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use onbook_flow::{
-    Call, Effect, EvalError, Failure, Handler, Handlers, Mark, Op, Pc, Port, Status, UserIntent, Value, VarId,
+    Call, Effect, EvalError, Failure, Handler, Handlers, Line, Mark, Op, Pc, Port, Status, UserIntent, Value,
+    VarId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -109,7 +110,7 @@ impl<'a> Machine<'a> {
     /// The default `failed` handler.
     fn give_up(&mut self, place: Option<&str>, cause: &str) {
         if self.session.closing.is_none() {
-            self.say_line(lines::FAILED);
+            self.say_line(Line::Failed);
         }
         self.notify(INBOX, None, lines::failed_for_staff(place, cause));
         self.close(Status::Failed, None);
@@ -137,6 +138,7 @@ impl<'a> Machine<'a> {
 
     pub fn unknown(&mut self, id: ThreadId, call: Call, failure: &Failure) {
         self.trace.push(Trace::Unknown(call.tool));
+        *self.session.undecided.entry(call.tool).or_default() += 1;
         self.set_error(failure);
         if let Some(Op::Call(step)) = self.op(id)
             && let Some(branch) = step.unknown
@@ -150,14 +152,14 @@ impl<'a> Machine<'a> {
         }
         let is_handling = self.thread(id).role == Role::Finale(Handler::Unknown);
         if is_handling || !self.run_handler(Handler::Unknown, Role::Finale(Handler::Unknown)) {
-            self.say_line(lines::UNKNOWN);
+            self.say_line(Line::Unknown);
             self.ask_about_unknown(id, call, &cause);
         }
     }
 
     pub fn too_late(&mut self) {
         if !self.run_handler(Handler::TooLate, Role::Interruption) {
-            self.say_line(lines::TOO_LATE);
+            self.say_line(Line::TooLate);
         }
     }
 
@@ -173,7 +175,7 @@ impl<'a> Machine<'a> {
                 finale.map(|thread| thread.id).into_iter().for_each(|id| self.finish_thread(id));
             }
             UserIntent::Cancel if !self.run_handler(Handler::Cancel, Role::Finale(Handler::Cancel)) => {
-                self.say_line(lines::CANCELLED);
+                self.say_line(Line::Cancelled);
                 self.cancel_actor();
             }
             UserIntent::Authored(id) => {
@@ -238,7 +240,7 @@ impl<'a> Machine<'a> {
             return;
         }
         if !repeated {
-            self.say_line(lines::SAY_AGAIN);
+            self.say_line(Line::SayAgain);
         }
         match thread {
             Some(id) if self.thread(id).role.has_program() => self.thread_mut(id).hold = Some(Hold::Stalled),

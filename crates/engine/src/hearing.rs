@@ -1,15 +1,18 @@
 //! The first part of a turn: what the parsers are sure of, and whether a model is needed at all.
 
 use onbook_flow::model::{Message, Understanding};
-use onbook_flow::{Agreement, AskMode, Effect, Handler, Op, Reading, Type, UserIntent, Value, VarId};
+use onbook_flow::{
+    Agreement, AskMode, Effect, Handler, Line, Op, Reading, Type, UserIntent, Value, VarId, Wording,
+};
+use onbook_words::Wanted;
 use serde::{Deserialize, Serialize};
 
+use crate::Trace;
 use crate::machine::{Machine, Pending};
 use crate::questions::Stage;
 use crate::secrets::HIDDEN;
 use crate::thread::{Hold, Thread, ThreadId};
 use crate::variables::Verdict;
-use crate::{Trace, lines};
 
 /// A message that has been taken up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +30,11 @@ pub enum Sure {
     Value(Verdict),
     Agreement(bool),
     Intent(UserIntent),
+}
+
+fn authored_answer(wording: &Wording, words: &str, locale: &str) -> Option<bool> {
+    let any = !(wording.yes.is_empty() && wording.no.is_empty());
+    any.then(|| onbook_words::authored_answer(words, &wording.yes, &wording.no, locale))?
 }
 
 impl Machine<'_> {
@@ -74,6 +82,14 @@ impl Machine<'_> {
         if unaided || (judgments.is_empty() && !self.needs_understanding(&heard)) {
             self.trace.push(Trace::NoModel);
             return self.understood(&heard, &Understanding::default(), judgments);
+        }
+        if judgments.is_empty()
+            && heard.sure.is_none()
+            && !early
+            && let Some(picked) = self.understand_unaided(&heard.text)
+        {
+            self.trace.push(Trace::NoModel);
+            return self.understood(&heard, &picked, judgments);
         }
         self.add_judgments_ahead(&mut judgments);
         self.await_effect(Pending::Understand { heard, judgments });
@@ -129,7 +145,13 @@ impl Machine<'_> {
                 Some(value) => Verdict::Value(value),
                 None => {
                     let spoken = question.spoken.as_deref().unwrap_or_default();
-                    self.parse(variable, |ty, setting| onbook_words::read_answer(words, spoken, ty, setting))
+                    let wording = &self.flow.wording;
+                    self.parse(variable, |ty, setting| {
+                        match authored_answer(wording, words, setting.locale).filter(|_| *ty == Type::YesNo) {
+                            Some(answer) => Reading::One(Value::Bool(answer)),
+                            None => onbook_words::read_answer(words, spoken, ty, setting),
+                        }
+                    })
                 }
             };
             if verdict != Verdict::Nothing {
@@ -137,7 +159,12 @@ impl Machine<'_> {
             }
         } else if let Some(question) = question {
             let spoken = question.spoken.unwrap_or_default();
-            match self.tape.agreement(|| onbook_words::agreement(words, &spoken, &locale)) {
+            let read = || match authored_answer(&self.flow.wording, words, &locale) {
+                Some(true) => Agreement::Yes,
+                Some(false) => Agreement::No,
+                None => onbook_words::agreement(words, &spoken, &locale),
+            };
+            match self.tape.agreement(read) {
                 Agreement::Yes => return Some(Sure::Agreement(true)),
                 Agreement::No => return Some(Sure::Agreement(false)),
                 _ => {}
@@ -151,11 +178,67 @@ impl Machine<'_> {
             match self.parse(variable, |ty, setting| onbook_words::read_unaided(words, ty, setting)) {
                 // Offering the readings would say the secret aloud.
                 Verdict::Ambiguous(_) if self.flow[variable].secret => {
-                    Verdict::Invalid(lines::NOT_CAUGHT.to_owned())
+                    Verdict::Invalid(self.line(Line::NotCaught))
                 }
                 verdict => verdict,
             },
         ))
+    }
+
+    /// What a model would report, when the parsers account for every word: "two tickets for Friday", "no, make it
+    /// 7 pm", "yes, book the table".
+    fn understand_unaided(&mut self, words: &str) -> Option<Understanding> {
+        // Only a model can tell that the words ask for an actor or an intent of the author's.
+        let floor = self.session.floor().filter(|_| !self.has_authored())?;
+        let changing = floor.question().is_some_and(|question| question.stage == Stage::WhatToChange);
+        let read_back = self.wants_agreement(floor) && matches!(floor.op(self.flow), Some(Op::Confirm(_)));
+        let mut asked = self.missing_from_user();
+        asked.extend(self.asked_variable(floor));
+        if changing || (asked.is_empty() && !read_back) {
+            return None;
+        }
+        let flow = self.flow;
+        let wanted = |id: VarId| {
+            Some(Wanted {
+                name: &flow[id].name,
+                description: flow[id].description.as_deref(),
+                ty: self.spoken_type(id).ok()?,
+                asked: asked.contains(&id) || (read_back && self.is_set(id)),
+            })
+        };
+        let wanted: Vec<Wanted> = self.listened_variables().into_iter().filter_map(wanted).collect();
+        let last_said = self.session.history.iter().rev().find_map(|message| match &**message {
+            Message::Agent(text) => Some(text.as_str()),
+            _ => None,
+        });
+        let question = self.session.question().or(last_said).unwrap_or_default().to_owned();
+        let locale = self.locale().to_owned();
+        let elaborated = || onbook_words::elaborated_answer(words, &question, &wanted, &locale);
+        let intent = match if read_back { self.tape.agreement(elaborated) } else { Agreement::Unclear } {
+            Agreement::Yes => Some(UserIntent::Yes),
+            Agreement::No => Some(UserIntent::No),
+            _ => None,
+        };
+        if let Some(intent) = intent {
+            return Some(Understanding { intent, ..Understanding::default() });
+        }
+        let reading = self.parse_as(&Type::Dynamic, |_, setting| {
+            let picked = onbook_words::pick_values(words, &question, &wanted, read_back, setting);
+            let named = |(index, words): (usize, String)| (wanted[index].name.to_owned(), Value::Text(words));
+            picked.map_or(Reading::Nothing, |picked| {
+                Reading::One(Value::Object(picked.into_iter().map(named).collect()))
+            })
+        });
+        let Reading::One(Value::Object(picked)) = reading else { return None };
+        Some(Understanding {
+            values: picked.into_iter().map(|(name, words)| (name, words.to_string())).collect(),
+            intent: if read_back { UserIntent::No } else { UserIntent::Answer },
+            ..Understanding::default()
+        })
+    }
+
+    fn has_authored(&self) -> bool {
+        !self.flow.intents.is_empty() || self.routes().next().is_some()
     }
 
     fn pick_offered(&mut self, variable: VarId, offered: &[Value], words: &str) -> Option<Value> {
@@ -171,7 +254,7 @@ impl Machine<'_> {
 
     /// Whether a model could find anything in the message that the engine would act on.
     fn needs_understanding(&self, heard: &Heard) -> bool {
-        let has_authored = !self.flow.intents.is_empty() || self.routes().next().is_some();
+        let has_authored = self.has_authored();
         match &heard.sure {
             Some(Sure::Value(_) | Sure::Agreement(_) | Sure::Intent(UserIntent::Repeat)) => false,
             // The author's intents and actors outrank the built-in ones.

@@ -1,22 +1,14 @@
 //! The engine's own wording: for the user, for staff, and for the model.
 
-use onbook_flow::{Operator, Type, UserIntent};
+mod english;
+mod french;
+mod german;
+mod spanish;
 
-pub const NOT_CAUGHT: &str = "Sorry, I didn't catch that.";
-pub const YES_OR_NO: &str = "Sorry, I need a clear yes or no.";
-pub const NEEDED: &str = "I understand, but I can't go on without it.";
-pub const WRONG_FORMAT: &str = "Sorry, that isn't in the right format.";
-pub const WHAT_TO_CHANGE: &str = "What would you like to change?";
-pub const WHAT_INSTEAD: &str = "What should it be?";
-pub const TOO_LATE: &str = "Sorry, that can no longer be changed.";
-pub const CANCELLED: &str = "Okay, I've stopped there.";
-pub const SAY_AGAIN: &str = "Sorry, I'm having trouble just now. Could you say that again?";
-pub const NO_ANSWER: &str = "Sorry, I couldn't work that out.";
-pub const FAILED: &str = "Sorry, I wasn't able to finish this. I've let the team know.";
-pub const UNKNOWN: &str = "I couldn't confirm whether that went through. I've asked someone to check.";
-pub const PERSON_COMING: &str = "I've asked a person to take over from here.";
-pub const NOBODY_FREE: &str = "Sorry, I couldn't reach a person just now.";
-pub const SILENT_GOODBYE: &str = "I haven't heard from you, so I'll end the call. Goodbye.";
+use onbook_flow::{Line, Operator, Type, UserIntent};
+use onbook_words::Language;
+
+use crate::machine::Machine;
 
 pub const RECORD: &str = "Record your conclusions.";
 
@@ -26,83 +18,91 @@ pub const CAUSE_BYTES: usize = 500;
 /// The most options that are read out.
 const OPTIONS_LISTED: usize = 10;
 
-fn alternatives(labels: &[String]) -> String {
-    match labels {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        _ => labels.concat(),
+impl Machine<'_> {
+    pub fn line(&self, line: Line) -> String {
+        self.line_with(line, "")
     }
-}
 
-pub fn not_a(ty: &Type) -> String {
-    let wanted = match ty {
-        Type::Choice(labels) if labels.len() <= OPTIONS_LISTED => {
-            return format!("Sorry, it needs to be {}.", alternatives(labels));
-        }
-        Type::Digits(Some(length)) => return format!("Sorry, it needs to be {length} digits."),
-        Type::Digits(None) => return "Sorry, it needs to be digits only.".to_owned(),
-        Type::YesNo => return YES_OR_NO.to_owned(),
-        Type::List(of) => return not_a(of),
-        Type::Choice(_) => "one of the options",
-        Type::Integer => "a whole number",
-        Type::Number => "a number",
-        Type::Money(_) => "an amount that I can take",
-        Type::Date => "a valid date",
-        Type::Time => "a valid time",
-        Type::DateTime => "a valid date and time",
-        Type::Email => "a valid email address",
-        Type::Phone => "a valid phone number",
-        _ => return NOT_CAUGHT.to_owned(),
-    };
-    format!("Sorry, that doesn't look like {wanted}.")
-}
-
-/// What was missed, with the options when there are few enough to list.
-pub fn not_caught(ty: Option<&Type>) -> String {
-    match ty {
-        Some(Type::Choice(labels)) if labels.len() <= OPTIONS_LISTED => {
-            format!("{NOT_CAUGHT} It can be {}.", alternatives(labels))
-        }
-        _ => NOT_CAUGHT.to_owned(),
+    /// The author's text, or else the one for the session's language, with `filling` for its placeholder.
+    pub fn line_with(&self, line: Line, filling: &str) -> String {
+        let built_in = match Language::of(self.locale()) {
+            Language::English | Language::Other => english::text,
+            Language::Spanish => spanish::text,
+            Language::French => french::text,
+            Language::German => german::text,
+        };
+        let pieces: Vec<&str> = match self.flow.wording.lines.get(&line) {
+            Some(pieces) => pieces.iter().map(String::as_str).collect(),
+            None => built_in(line).split("{}").collect(),
+        };
+        let closes = pieces.last().is_some_and(|last| last.starts_with('.'));
+        pieces.join(if closes { filling.trim_end_matches('.') } else { filling })
     }
-}
 
-pub fn refused(bound: Option<String>) -> String {
-    bound.map_or_else(
-        || "Sorry, I can't accept that.".to_owned(),
-        |bound| format!("Sorry, it needs to be {bound}."),
-    )
-}
+    /// A line that lists alternatives.
+    pub fn line_among(&self, line: Line, labels: &[String]) -> String {
+        let alternatives = match labels {
+            [others @ .., last] if !others.is_empty() => {
+                format!("{} {} {last}", others.join(", "), self.line(Line::Or))
+            }
+            _ => labels.concat(),
+        };
+        self.line_with(line, &alternatives)
+    }
 
-pub fn bound(operator: Operator, ty: &Type, value: &str) -> Option<String> {
-    let in_time = matches!(ty, Type::Date | Type::Time | Type::DateTime);
-    Some(match (operator, in_time) {
-        (Operator::Greater, true) => format!("after {value}"),
-        (Operator::Less, true) => format!("before {value}"),
-        (Operator::GreaterOrEqual, true) => format!("{value} or later"),
-        (Operator::LessOrEqual, true) => format!("{value} or earlier"),
-        (Operator::Greater, false) => format!("more than {value}"),
-        (Operator::Less, false) => format!("less than {value}"),
-        (Operator::GreaterOrEqual, false) => format!("at least {value}"),
-        (Operator::LessOrEqual, false) => format!("at most {value}"),
-        (Operator::NotEqual, _) => format!("something other than {value}"),
-        _ => return None,
-    })
-}
+    pub fn not_a(&self, ty: &Type) -> String {
+        self.line(match ty {
+            Type::Choice(labels) if labels.len() <= OPTIONS_LISTED => {
+                return self.line_among(Line::MustBe, labels);
+            }
+            Type::Digits(Some(length)) => return self.line_with(Line::WrongLength, &length.to_string()),
+            Type::List(of) => return self.not_a(of),
+            Type::Digits(None) => Line::NotDigits,
+            Type::YesNo => Line::YesOrNo,
+            Type::Choice(_) => Line::NotAnOption,
+            Type::Integer => Line::NotAnInteger,
+            Type::Number => Line::NotANumber,
+            Type::Money(_) => Line::NotAnAmount,
+            Type::Date => Line::NotADate,
+            Type::Time => Line::NotATime,
+            Type::DateTime => Line::NotADatetime,
+            Type::Email => Line::NotAnEmail,
+            Type::Phone => Line::NotAPhone,
+            _ => Line::NotCaught,
+        })
+    }
 
-pub fn which(labels: &[String]) -> String {
-    format!("Do you mean {}?", alternatives(labels))
-}
+    /// What was missed, with the options when there are few enough to list.
+    pub fn not_caught(&self, ty: Option<&Type>) -> String {
+        let missed = self.line(Line::NotCaught);
+        match ty {
+            Some(Type::Choice(labels)) if labels.len() <= OPTIONS_LISTED => {
+                format!("{missed} {}", self.line_among(Line::Options, labels))
+            }
+            _ => missed,
+        }
+    }
 
-pub fn could_be(labels: &[String]) -> String {
-    format!("Sorry, that could be {}.", alternatives(labels))
-}
+    pub fn refusal_line(&self, bound: Option<String>) -> String {
+        bound.map_or_else(|| self.line(Line::Refused), |bound| self.line_with(Line::MustBe, &bound))
+    }
 
-pub fn changed(value: &str) -> String {
-    format!("Okay, I've changed that to {}.", value.trim_end_matches('.'))
-}
-
-pub fn kept(reason: &str, value: &str) -> String {
-    format!("{reason} I've kept it as {}.", value.trim_end_matches('.'))
+    pub fn bound(&self, operator: Operator, ty: &Type, value: &str) -> Option<String> {
+        let in_time = matches!(ty, Type::Date | Type::Time | Type::DateTime);
+        let line = match (operator, in_time) {
+            (Operator::Greater, true) => Line::After,
+            (Operator::Less, true) => Line::Before,
+            (Operator::GreaterOrEqual, true) => Line::OrLater,
+            (Operator::LessOrEqual, true) => Line::OrEarlier,
+            (Operator::Greater, false) => Line::MoreThan,
+            (Operator::Less, false) => Line::LessThan,
+            (Operator::GreaterOrEqual, false) => Line::AtLeast,
+            (Operator::LessOrEqual, false) => Line::AtMost,
+            (Operator::NotEqual, _) => Line::OtherThan,
+            _ => return None,
+        };
+        Some(self.line_with(line, value))
+    }
 }
 
 pub fn failed_for_staff(step: Option<&str>, cause: &str) -> String {
@@ -116,6 +116,10 @@ pub fn unknown_for_staff(tool: &str, args: &str, cause: &str) -> String {
     format!(
         "The outcome of `{tool}` with {args} is unknown: {cause}. Check whether it happened before you retry."
     )
+}
+
+pub fn abandoned_for_staff(tool: &str, args: &str) -> String {
+    format!("The outcome of `{tool}` with {args} is unknown, and the conversation has moved on without it.")
 }
 
 pub fn takeover_for_staff(last_words: Option<&str>) -> String {

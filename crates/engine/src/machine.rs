@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jiff::{Timestamp, ZonedDateTime};
 use onbook_flow::model::{Answer, Message};
 use onbook_flow::{
-    ActorId, Call, Effect, EffectId, Entry, Failure, Flow, Input, JsonObject, Limits, Port, Speaker, Status,
-    UserIntent, Value, VarId, WatcherId,
+    ActorId, Call, Effect, EffectId, Entry, Failure, Flow, Input, JsonObject, Limits, Line, Port, Speaker,
+    Status, UserIntent, Value, VarId, WatcherId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -271,7 +271,8 @@ impl<'a> Machine<'a> {
     }
 
     fn perform(&mut self, task: Task) {
-        self.session.turn.instructions += 1;
+        // Every thread makes a task slower, so a cycle that piles them up must meet the limit sooner.
+        self.session.turn.instructions += 1 + self.session.threads.len() / 64;
         if self.session.turn.instructions > self.limits.instructions {
             return self.exceed("instructions in one turn", "instructions", self.limits.instructions);
         }
@@ -434,9 +435,9 @@ impl<'a> Machine<'a> {
     }
 
     /// Says one of the engine's own lines, if there is anyone to hear it.
-    pub fn say_line(&mut self, line: &str) {
+    pub fn say_line(&mut self, line: Line) {
         if self.session.has_user() {
-            self.say(line.to_owned(), Speaker::Script);
+            self.say(self.line(line), Speaker::Script);
         }
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use onbook_flow::{
-    AskPerson, Call, Click, Closure, Effect, EffectId, Ignored, Op, Outcome, Port, Speaker, Status, Template,
-    Value, Wait, WaitKind,
+    AskPerson, Call, Click, Closure, Effect, EffectId, Ignored, Line, Op, Outcome, Port, Speaker, Status,
+    Template, Value, Wait, WaitKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -261,7 +261,7 @@ impl Machine<'_> {
             Outcome::Succeeded(_) if target != INBOX => return self.close(Status::Ended, Some("escalated")),
             Outcome::Succeeded(_) => {}
             _ if role == Role::Escalation => {
-                self.say_line(lines::NOBODY_FREE);
+                self.say_line(Line::NobodyFree);
                 return self.remove_thread(id);
             }
             Outcome::Failed(failure) | Outcome::Unknown(failure) => {
@@ -273,7 +273,7 @@ impl Machine<'_> {
             self.cancel_threads(|other| other.id != id && other.actor == actor);
         }
         if role == Role::Escalation || self.session.turn.owes_reply {
-            self.say_line(lines::PERSON_COMING);
+            self.say_line(Line::PersonComing);
         }
         let last_words = self.session.history.iter().rev().find_map(|message| match &**message {
             onbook_flow::model::Message::User(text) => Some(text.as_str()),

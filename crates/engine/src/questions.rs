@@ -3,14 +3,14 @@
 //! A question is put only once the session is about to rest, so it is always the last thing said, and one that
 //! is withdrawn in the meantime is never heard.
 
-use onbook_flow::{Ask, AskMode, Op, Pc, Port, Speaker, Type, Value, VarId};
+use onbook_flow::{Ask, AskMode, Line, Op, Pc, Port, Speaker, Type, Value, VarId};
 use serde::{Deserialize, Serialize};
 
 use crate::handlers::Fault;
 use crate::machine::{Machine, Task};
 use crate::thread::{Hold, Role, Thread, ThreadId};
 use crate::variables::Origin;
-use crate::{Consent, Trace, lines};
+use crate::{Consent, Trace};
 
 const CONSENT_TRIES: u32 = 3;
 
@@ -177,14 +177,14 @@ impl Machine<'_> {
         if let Some(variable) = self.asked_variable(thread).filter(|_| !question.offered.is_empty()) {
             let labels: Vec<String> =
                 question.offered.iter().map(|value| self.label(variable, value)).collect();
-            return Ok((None, lines::which(&labels)));
+            return Ok((None, self.line_among(Line::Which, &labels)));
         }
         let text = match (question.stage, thread.op(self.flow)) {
-            (Stage::WhatToChange, _) => lines::WHAT_TO_CHANGE.to_owned(),
+            (Stage::WhatToChange, _) => self.line(Line::WhatToChange),
             (Stage::Changing(variable), _) => {
                 match self.flow[variable].asked_at.map(|pc| &self.flow[pc].op) {
                     Some(Op::Ask(ask)) => view.word_prompt(&ask.text),
-                    _ => lines::WHAT_INSTEAD.to_owned(),
+                    _ => self.line(Line::WhatInstead),
                 }
             }
             (_, Some(Op::Ask(Ask { retry: Some(retry), .. }))) if complaint.is_some() => {
@@ -226,10 +226,10 @@ impl Machine<'_> {
             (Settlement::Yes, Op::Consent { .. }) => self.consent(id, wording, true),
             (Settlement::No | Settlement::WontSay, Op::Consent { .. }) => self.consent(id, wording, false),
             (Settlement::Stage(stage), _) => return self.set_stage(id, stage),
-            (Settlement::WontSay, _) => return self.miss(id, lines::NEEDED.to_owned(), Vec::new()),
+            (Settlement::WontSay, _) => return self.miss(id, self.line(Line::Needed), Vec::new()),
             (Settlement::Miss(complaint), _) => return self.miss(id, complaint, Vec::new()),
             (Settlement::Ambiguous(readings), _) => {
-                return self.miss(id, lines::NOT_CAUGHT.to_owned(), readings);
+                return self.miss(id, self.line(Line::NotCaught), readings);
             }
             (Settlement::Filled | Settlement::Yes | Settlement::No, _) => return,
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use onbook_flow::{Expr, Mark, Op, Rule, RuleId, ToolId, Value};
 
+use crate::Trace;
 use crate::handlers::Fault;
 use crate::machine::Machine;
 use crate::thread::ThreadId;
@@ -49,7 +50,10 @@ impl<'a> Machine<'a> {
 
     /// Arrives at a step, place or actor. How a step went before no longer counts once it is taken again.
     pub fn reach(&mut self, mark: Mark) -> Result<(), Fault> {
-        self.admit(mark, None).map_err(|reason| Fault::new("rule", reason))?;
+        if let Err(reason) = self.admit(mark, None) {
+            self.note_forbidden(mark, None);
+            return Err(Fault::new("rule", reason));
+        }
         if matches!(mark, Mark::Step(_)) {
             let flow = self.flow;
             self.session.passed.retain(|rule, _| flow[*rule].after != Some(mark));
@@ -68,23 +72,34 @@ impl<'a> Machine<'a> {
         self.forbidden_because(Mark::Tool(tool), None)
     }
 
-    /// With no `args`, the parts of a rule that read them are left for the call itself.
     pub fn forbidden_because(&self, mark: Mark, args: Option<&Args>) -> Option<String> {
-        let testable = |expr: &Expr| args.is_some() || !reads_args(expr);
-        let allows = |id: RuleId, rule: &Rule| {
+        let (rule, _) = self.forbidding(mark, args).next()?;
+        Some(format!("the rule `{}` does not allow it", self.flow[rule].name))
+    }
+
+    /// Traces each rule that refuses what the script itself has come to.
+    pub fn note_forbidden(&mut self, mark: Mark, args: Option<&Args>) {
+        let refusals: Vec<_> = self.forbidding(mark, args).collect();
+        self.trace.extend(refusals.into_iter().map(|(rule, counted)| Trace::Forbidden { rule, counted }));
+    }
+
+    /// The rules that refuse, each with whether only its `at_most` does. With no `args`, the parts of a rule that
+    /// read them are left for the call itself.
+    fn forbidding(&self, mark: Mark, args: Option<&Args>) -> impl Iterator<Item = (RuleId, bool)> {
+        let testable = move |expr: &Expr| args.is_some() || !reads_args(expr);
+        self.rules_where(move |rule| rule.subject == mark).filter_map(move |(id, rule)| {
             let view = args.map_or_else(|| self.view(), |args| self.view().with_args(args));
             let only_if = rule.only_if.as_ref().filter(|condition| testable(&condition.expr));
             let at_most = rule.at_most.filter(|_| rule.per.as_ref().is_none_or(|per| testable(&per.expr)));
             let count =
                 |key: String| self.session.counts.get(&id).and_then(|counts| counts.get(&key).copied());
-            (rule.after.is_none() || self.session.passed.contains_key(&id))
-                && only_if.is_none_or(|condition| condition.expr.holds(&view) == Ok(true))
-                && at_most.is_none_or(|most| {
-                    self.count_key(rule, args).is_some_and(|key| count(key).unwrap_or(0) < most)
-                })
-        };
-        let broken = self.rules_where(|rule| rule.subject == mark).find(|(id, rule)| !allows(*id, rule));
-        broken.map(|(_, rule)| format!("the rule `{}` does not allow it", rule.name))
+            let met = (rule.after.is_none() || self.session.passed.contains_key(&id))
+                && only_if.is_none_or(|condition| condition.expr.holds(&view) == Ok(true));
+            let within = at_most.is_none_or(|most| {
+                self.count_key(rule, args).is_some_and(|key| count(key).unwrap_or(0) < most)
+            });
+            (!met || !within).then_some((id, met))
+        })
     }
 
     /// What `at_most` counts under. Case and spacing make no difference, so that respelling an id gains nothing.

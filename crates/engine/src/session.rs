@@ -49,6 +49,8 @@ pub struct Session {
     /// The rules whose `after` is met, each with the variables whose change would void that.
     pub(crate) passed: BTreeMap<RuleId, Vec<VarId>>,
     pub(crate) counts: BTreeMap<RuleId, BTreeMap<String, u32>>,
+    /// How many of each tool's writes have an unknown outcome. The model is not offered a tool that has any.
+    pub(crate) undecided: BTreeMap<onbook_flow::ToolId, u32>,
 
     pub(crate) agenda: VecDeque<Task>,
     pub(crate) awaited: Option<Awaited>,
@@ -105,6 +107,16 @@ impl Session {
         !self.secrets.is_empty()
             || !self.mailbox.is_empty()
             || self.threads.iter().filter_map(Thread::question).any(|question| !question.keyed.is_empty())
+    }
+
+    /// The text with every echo of one of its secrets hidden.
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.redact(text.to_owned())
+    }
+
+    /// How many of the user's messages wait for the turn in progress.
+    pub fn waiting_messages(&self) -> usize {
+        self.mailbox.iter().filter(|mail| matches!(mail, Mail::Words { .. })).count()
     }
 
     pub fn version(&self) -> &str {

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use onbook_flow::model::{Exchange, Message, RECORD, Response, ToolCall};
-use onbook_flow::{Act, Json, Op, Pc, Speaker, ToolId, Type, Value, VarId};
+use onbook_flow::{Act, Json, Line, Mark, Op, Pc, Speaker, ToolId, Type, Value, VarId};
 use serde::{Deserialize, Serialize};
 
+use crate::Trace;
 use crate::handlers::Fault;
 use crate::machine::{Machine, Pending, Task};
 use crate::thread::{Role, ThreadId};
 use crate::variables::Origin;
-use crate::{Trace, lines};
 
 /// Rounds that a reply of the model's own may take.
 pub const REPLY_ROUNDS: u32 = 8;
@@ -65,7 +65,7 @@ impl Machine<'_> {
         let talk = self.talk(id);
         if talk.finished || talk.rounds >= REPLY_ROUNDS {
             if !talk.finished {
-                self.say_line(lines::NO_ANSWER);
+                self.say_line(Line::NoAnswer);
             }
             // Words alone are judged with the user's next message, at no cost.
             let may_be_done = self.thread(id).trail.ran_tool && self.session.has_user();
@@ -106,7 +106,12 @@ impl Machine<'_> {
                 .map_or("finish".to_owned(), |tool| format!("call `{}` successfully", self.flow[tool].name));
             return Err(Fault::new("rounds", format!("the model did not {owed} in {} rounds", act.rounds))
                 .or_step(act.failed));
-        } else if let Some(reason) = owed.and_then(|tool| self.withheld_because(tool)) {
+        } else if let Some((tool, reason)) = owed.and_then(|tool| Some((tool, self.withheld_because(tool)?)))
+        {
+            // After a round, it is the model's own calls that have used up what the rule allows.
+            if self.talk(id).rounds == 0 {
+                self.note_forbidden(Mark::Tool(tool), None);
+            }
             return Err(Fault::new("rule", reason).or_step(act.failed));
         } else {
             self.next_round(id, &act.tools);
@@ -146,8 +151,9 @@ impl Machine<'_> {
     }
 
     fn has_written(&self, id: ThreadId, tool: ToolId) -> bool {
-        self.flow[tool].writes
-            && self.thread(id).talk.as_ref().is_some_and(|talk| talk.succeeded.contains(&tool))
+        let succeeded = self.thread(id).talk.as_ref().is_some_and(|talk| talk.succeeded.contains(&tool));
+        let undecided = self.session.undecided.get(&tool).is_some_and(|count| *count > 0);
+        self.flow[tool].writes && (succeeded || undecided)
     }
 
     pub fn responded(&mut self, id: ThreadId, response: &Response) {

@@ -5,7 +5,7 @@ use onbook_flow::{ActorId, Ask, Call, Closure, Effect, EffectId, Flow, Handler, 
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Task};
-use crate::people::OpenWait;
+use crate::people::{INBOX, OpenWait};
 use crate::questions::Question;
 use crate::talk::{Occasion, Talk};
 use crate::trail::Trail;
@@ -201,7 +201,17 @@ impl<'a> Machine<'a> {
     }
 
     pub fn remove_thread(&mut self, id: ThreadId) {
+        let thread = self.thread(id);
+        let undecided = match &thread.hold {
+            Some(Hold::Unknown(_, call)) => Some((**call).clone()),
+            _ => thread.resend.clone(),
+        };
         self.withdraw(id);
+        // The question about it goes with the thread, and staff must still find out what happened.
+        if let Some(call) = undecided {
+            let args = onbook_flow::Json::Object(call.shown).to_string();
+            self.notify(INBOX, None, crate::lines::abandoned_for_staff(&self.flow[call.tool].name, &args));
+        }
         self.leave_trail(id);
         self.session.threads.retain(|thread| thread.id != id);
     }

@@ -3,11 +3,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 use onbook_flow::model::Message;
-use onbook_flow::{Channel, Handler, Port, Speaker, Status, Trigger, WatcherId};
+use onbook_flow::{Channel, Handler, Line, Port, Speaker, Status, Trigger, WatcherId};
 
+use crate::Trace;
 use crate::machine::{Machine, Mail, Task};
 use crate::thread::{Hold, Role, ThreadId};
-use crate::{Trace, lines};
 
 const SILENCE: SignedDuration = SignedDuration::from_secs(10);
 const REPEATS_IN_SILENCE: u32 = 2;
@@ -97,7 +97,7 @@ impl Machine<'_> {
             return;
         }
         if self.session.silences > REPEATS_IN_SILENCE {
-            self.say_line(lines::SILENT_GOODBYE);
+            self.say_line(Line::SilentGoodbye);
             self.close(Status::Ended, Some("silence"));
         } else if let (None, Some(Message::Agent(text))) =
             (self.session.question(), self.session.history.back().map(|last| &**last))

@@ -1,6 +1,8 @@
 //! Why each step was taken. Replay gives the same trace, so none of it is stored.
 
-use onbook_flow::{ActorId, Flow, Handler, Ignored, Op, Pc, PlaceId, Port, Status, ToolId, VarId, WatcherId};
+use onbook_flow::{
+    ActorId, Flow, Handler, Ignored, Op, Pc, PlaceId, Port, RuleId, Status, ToolId, VarId, WatcherId,
+};
 
 use crate::Session;
 
@@ -39,6 +41,11 @@ pub enum Trace {
     Refused {
         tool: String,
         reason: String,
+    },
+    /// The script itself has led to a call or an arrival that this rule refuses; `counted` if only by `at_most`.
+    Forbidden {
+        rule: RuleId,
+        counted: bool,
     },
     Unknown(ToolId),
     Clicked {
@@ -117,6 +124,7 @@ impl Trace {
             Self::Timer => "a timer is due".to_owned(),
             Self::Called(tool) => format!("tool call: `{}`", flow[*tool].name),
             Self::Refused { tool, reason } => format!("the model's call of `{tool}` was refused: {reason}"),
+            Self::Forbidden { rule, .. } => format!("the rule `{}` stops the script", flow[*rule].name),
             Self::Unknown(tool) => format!("the outcome of `{}` is unknown", flow[*tool].name),
             Self::Clicked { choice, by } => format!("{by} chose {choice}"),
             Self::Ignored(ignored) => format!("ignored: {ignored}"),

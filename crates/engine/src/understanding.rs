@@ -2,15 +2,15 @@
 //! follows from it.
 
 use onbook_flow::model::{Answer, Understanding};
-use onbook_flow::{ActorId, Agreement, Op, Source, Speaker, Type, UserIntent, VarId};
+use onbook_flow::{ActorId, Agreement, Line, Op, Source, Speaker, Type, UserIntent, VarId};
 
+use crate::Trace;
 use crate::hearing::{Heard, Sure};
 use crate::judgments::{Judgment, Subject};
 use crate::machine::{Machine, Task};
 use crate::questions::{Settlement, Stage};
 use crate::thread::{Hold, ThreadId};
 use crate::variables::{Origin, Verdict};
-use crate::{Trace, lines};
 
 /// What a message did to the variables.
 #[derive(Default)]
@@ -147,7 +147,17 @@ impl Machine<'_> {
         let mut verdicts = Vec::new();
         for &(variable, words) in &reported {
             // One mention fills one variable: the one that was asked for.
-            let claims = reported.iter().filter(|(_, other)| other.eq_ignore_ascii_case(words)).count();
+            // "Friday at 3 pm" is a mention of a day and of a time.
+            let competes = |other: VarId| {
+                !matches!(
+                    (&self.flow[variable].ty, &self.flow[other].ty),
+                    (Type::Date, Type::Time) | (Type::Time, Type::Date)
+                )
+            };
+            let claims = reported
+                .iter()
+                .filter(|(other, same)| competes(*other) && same.eq_ignore_ascii_case(words))
+                .count();
             let answers_all = self.flow[variable].ty == Type::YesNo && missing.contains(&variable);
             let is_only_one_missing = missing.contains(&variable)
                 && reported.iter().all(|(other, same)| {
@@ -266,7 +276,10 @@ impl Machine<'_> {
                     if let Some(old) = old {
                         (taken.other, taken.change) = (true, true);
                         self.trace.push(Trace::Dropped(variable));
-                        self.remark(lines::kept(&reason, &self.label(variable, &old)), Speaker::Script);
+                        self.remark(
+                            format!("{reason} {}", self.line_with(Line::Kept, &self.label(variable, &old))),
+                            Speaker::Script,
+                        );
                     } else if let Some(talk) = floor.and_then(|id| self.thread_mut(id).talk.as_mut()) {
                         talk.refused.insert(variable, reason);
                     }
@@ -279,10 +292,11 @@ impl Machine<'_> {
     fn reason_against(&self, variable: VarId, verdict: Verdict) -> String {
         match verdict {
             Verdict::Invalid(reason) => reason,
-            Verdict::Ambiguous(readings) => {
-                lines::could_be(&readings.iter().map(|value| self.label(variable, value)).collect::<Vec<_>>())
-            }
-            Verdict::Nothing | Verdict::Value(_) => lines::NOT_CAUGHT.to_owned(),
+            Verdict::Ambiguous(readings) => self.line_among(
+                Line::CouldBe,
+                &readings.iter().map(|value| self.label(variable, value)).collect::<Vec<_>>(),
+            ),
+            Verdict::Nothing | Verdict::Value(_) => self.line(Line::NotCaught),
         }
     }
 
@@ -304,7 +318,7 @@ impl Machine<'_> {
                 Some(false) => Some(Settlement::No),
                 None if excused => None,
                 None if *intent == UserIntent::Decline => Some(Settlement::WontSay),
-                None => Some(Settlement::Miss(lines::YES_OR_NO.to_owned())),
+                None => Some(Settlement::Miss(self.line(Line::YesOrNo))),
             };
         }
         match (taken.answer, stage) {
@@ -324,7 +338,7 @@ impl Machine<'_> {
             }),
             _ => {
                 let ty = self.asked_variable(thread).and_then(|variable| self.spoken_type(variable).ok());
-                Some(Settlement::Miss(lines::not_caught(ty.as_ref())))
+                Some(Settlement::Miss(self.not_caught(ty.as_ref())))
             }
         }
     }

@@ -1,14 +1,14 @@
 //! Holding, validating and reading in the values of variables.
 
-use onbook_flow::{EvalError, Expr, Op, Operator, Pc, Reading, Type, Value, VarId};
+use onbook_flow::{EvalError, Expr, Line, Op, Operator, Pc, Reading, Type, Value, VarId};
 use onbook_words::Setting;
 use serde::{Deserialize, Serialize};
 
+use crate::Trace;
 use crate::handlers::Fault;
 use crate::machine::Machine;
 use crate::thread::{Hold, ThreadId};
 use crate::trail::Use;
-use crate::{Trace, lines};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
@@ -185,7 +185,7 @@ impl Machine<'_> {
         let Ok(ty) = self.spoken_type(variable) else { return Verdict::Nothing };
         let (candidates, equal) = match self.parse_as(&ty, parser) {
             Reading::Nothing => return Verdict::Nothing,
-            Reading::Invalid => return Verdict::Invalid(lines::not_a(&ty)),
+            Reading::Invalid => return Verdict::Invalid(self.not_a(&ty)),
             Reading::One(value) => (vec![value], false),
             Reading::Nearest(values) => (values, false),
             Reading::Ambiguous(values) => (values, true),
@@ -243,12 +243,12 @@ impl Machine<'_> {
     pub fn flaw(&self, variable: VarId, value: &Value) -> Option<String> {
         let declared = &self.flow[variable];
         if declared.pattern.as_ref().is_some_and(|pattern| !pattern.is_match(&value.to_string())) {
-            return Some(lines::WRONG_FORMAT.to_owned());
+            return Some(self.line(Line::WrongFormat));
         }
         if let Ok(Some(options)) = self.options(variable)
             && options.iter().all(|(_, item)| item != value)
         {
-            return Some(lines::not_a(&Type::Choice(options.into_iter().map(|(label, _)| label).collect())));
+            return Some(self.not_a(&Type::Choice(options.into_iter().map(|(label, _)| label).collect())));
         }
         let supposed = (variable, value.clone());
         let valid = &declared.valid.as_ref()?.expr;
@@ -258,7 +258,7 @@ impl Machine<'_> {
             Err(_) if valid.variables().iter().any(|other| *other != variable && !self.is_set(*other)) => {
                 None
             }
-            _ => Some(lines::refused(self.broken_bound(valid, &supposed))),
+            _ => Some(self.refusal_line(self.broken_bound(valid, &supposed))),
         }
     }
 
@@ -273,11 +273,11 @@ impl Machine<'_> {
             }
             Expr::Binary(operator, left, bound) if **left == itself && self.is_public(bound) => {
                 let shown = match **bound {
-                    Expr::Today => "today".to_owned(),
-                    Expr::Now => "now".to_owned(),
+                    Expr::Today => self.line(Line::Today),
+                    Expr::Now => self.line(Line::Now),
                     _ => self.show(&bound.eval(&view).ok()?, &declared.ty),
                 };
-                lines::bound(*operator, &declared.ty, &shown)
+                self.bound(*operator, &declared.ty, &shown)
             }
             _ => None,
         }

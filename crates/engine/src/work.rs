@@ -39,9 +39,27 @@ impl Machine<'_> {
                 return Ok(());
             }
             talk.finished = false;
+            self.note_dead_end(id, work);
             self.next_round(id, &work.tools);
         }
         Ok(())
+    }
+
+    /// The script has come to a phase that lacks nothing but results of tools, and can be offered none.
+    fn note_dead_end(&mut self, id: ThreadId, work: &Work) {
+        if self.thread(id).trail.ran_tool
+            || work.tools.iter().any(|tool| self.withheld_because(*tool).is_none())
+        {
+            return;
+        }
+        let missing = work.collect.iter().filter(|variable| !self.is_set(**variable));
+        let needed: Option<Vec<_>> = missing
+            .map(|variable| match self.flow[*variable].from {
+                Source::Tool(tool) if work.tools.contains(&tool) => Some(tool),
+                _ => None,
+            })
+            .collect();
+        needed.into_iter().flatten().for_each(|tool| self.note_forbidden(Mark::Tool(tool), None));
     }
 
     /// `None` while its judgment is awaited.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ActorId, Expr, Instruction, Location, Pattern, Pc, PlaceId, Port, Template, Tool, ToolId, Type, VarId,
-    WatcherId,
+    WatcherId, Wording,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Flow {
     pub prompt: Option<Template>,
     pub locale: String,
     pub timezone: String,
+    #[serde(default)]
+    pub wording: Wording,
     /// Each label that the caller may set, with its values.
     pub attribution: BTreeMap<String, Vec<String>>,
     pub expires: SignedDuration,

@@ -14,6 +14,7 @@ mod reading;
 mod tool;
 mod types;
 mod value;
+mod wording;
 
 pub use effect::*;
 pub use eval::*;
@@ -27,3 +28,4 @@ pub use reading::*;
 pub use tool::*;
 pub use types::*;
 pub use value::*;
+pub use wording::*;

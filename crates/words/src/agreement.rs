@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use onbook_flow::Agreement;
 
-use crate::english::{self as en, Move};
-use crate::locale::Locale;
+use crate::locale::{Language, Locale};
 use crate::text::Text;
+use crate::vocabulary::{self as vocab, Move};
 use crate::{particulars, prose};
 
-const PUNCTUATION: &str = ".,!;:-\"'()*";
+pub const PUNCTUATION: &str = ".,!;:-\"'()*";
 
 /// A phrase of the reply. A word that the vocabulary lacks has no `does`.
-struct Phrase {
-    does: Option<Move>,
-    tokens: Range<usize>,
+pub struct Phrase {
+    pub does: Option<Move>,
+    pub tokens: Range<usize>,
     /// It is within a question for information: "how long until it arrives?".
     enquires: bool,
 }
@@ -24,44 +24,44 @@ impl Phrase {
         matches!(self.does, Some(Move::Yes | Move::Approval | Move::Okay))
     }
 
-    fn refuses(&self) -> bool {
+    pub fn refuses(&self) -> bool {
         matches!(self.does, Some(Move::No | Move::Negation))
     }
 }
 
-fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
-    let is_undoing = |at| matches!(question.find(at, &en::MOVES), Some((Move::Undoing, _)));
+pub fn phrases(text: &Text, question: &Text) -> Vec<Phrase> {
+    let is_undoing = |at| matches!(question.find(at, &vocab::MOVES), Some((Move::Undoing, _)));
     let undone: Vec<_> =
         (0..question.len()).filter(|at| is_undoing(*at)).map(|at| question.key(at)).collect();
-    let offers_choice = question.has_anywhere(&en::ALTERNATIVE);
-    let (winds_up, offers) = (question.has_anywhere(&en::ANYTHING_ELSE), question.has_anywhere(&en::OFFER));
+    let offers_choice = question.has_anywhere(&vocab::ALTERNATIVE);
+    let (winds_up, offers) =
+        (question.has_anywhere(&vocab::ANYTHING_ELSE), question.has_anywhere(&vocab::OFFER));
     let (mut found, mut at, mut enquires) = (Vec::new(), 0, false);
     while at < text.len() {
-        let opens_enquiry = text.has(at, &en::ENQUIRY) && !text.has(at, &en::SUGGESTION);
+        let opens_enquiry = text.has(at, &vocab::ENQUIRY) && !text.has(at, &vocab::SUGGESTION);
         enquires = opens_enquiry || (enquires && !text.is_mark(at, ".,;!?"));
-        let foreign =
-            text.find(at, &en::FOREIGN_ANSWERS).filter(|((language, _), _)| *language == locale.language());
-        let courtesy = text.after(at, &en::COURTESY).map(|end| (Some(Move::Neutral), end));
-        let asking = text.after(at, &en::ASKING_WHETHER).map(|end| (None, end));
-        let moved = text.find(at, &en::MOVES);
-        let known = [
-            courtesy,
-            foreign.map(|((_, does), end)| (Some(does), end)),
-            moved.map(|(does, end)| (Some(does), end)),
-            asking,
-        ];
+
+        let courtesy = text.after(at, &vocab::COURTESY).map(|end| (Some(Move::Neutral), end));
+        let asking = text.after(at, &vocab::ASKING_WHETHER).map(|end| (None, end));
+        let moved = text.find(at, &vocab::MOVES);
+        let known = [courtesy, moved.map(|(does, end)| (Some(does), end)), asking];
         let unknown = (text.is_mark(at, PUNCTUATION).then_some(Move::Neutral), at + 1);
         let (does, end) = known.into_iter().flatten().max_by_key(|(_, end)| *end).unwrap_or(unknown);
+        let conditional = text.after(at, &vocab::YES_OR_IF) == Some(end)
+            && text.is_term(end)
+            && !text.has(end, &vocab::COURTESY)
+            && !matches!(text.find(end, &vocab::MOVES), Some((Move::Yes, _)));
         let does = match does {
-            Some(Move::Action) if undone.is_empty() && text.has(end, &en::OBJECT) => Some(Move::Approval),
+            _ if conditional => Some(Move::Reserve),
+            Some(Move::Action) if undone.is_empty() && text.has(end, &vocab::OBJECT) => Some(Move::Approval),
             Some(Move::Action) => None,
             Some(Move::Limit) => (!enquires).then_some(Move::Reserve),
             Some(Move::Undoing) if undone.contains(&text.key(at)) && !offers_choice => Some(Move::Undoing),
             Some(Move::Undoing) => Some(Move::Reserve),
             // "Why not" agrees only on its own.
-            Some(Move::Approval) if text.has(at, &en::WHY) && text.is_term(end) => Some(Move::Reserve),
+            Some(Move::Approval) if text.has(at, &vocab::WHY) && text.is_term(end) => Some(Move::Reserve),
             // "That's it" answers "Anything else?" with a no, and "that's okay" may turn an offer down.
-            Some(Move::Approval | Move::Okay) if winds_up || (offers && text.has(at, &en::WAVING_OFF)) => {
+            Some(Move::Approval | Move::Okay) if winds_up || (offers && text.has(at, &vocab::WAVING_OFF)) => {
                 Some(Move::Closing)
             }
             other => other,
@@ -74,20 +74,31 @@ fn phrases(text: &Text, question: &Text, locale: Locale) -> Vec<Phrase> {
 
 pub fn read(reply: &str, question: &str, locale: &str) -> Agreement {
     let locale = Locale::new(locale);
-    let (text, question) = (Text::new(reply, true), Text::new(question, true));
-    let phrases = phrases(&text, &question, locale);
+    let language = locale.language.or_english();
+    let (text, question) = (Text::new(reply, language), Text::new(question, language));
+    let phrases = phrases(&text, &question);
     let has = |wanted: Move| phrases.iter().any(|phrase| phrase.does == Some(wanted));
     if phrases.iter().any(Phrase::refuses) {
         return refusal(&text, &phrases);
     }
-    if has(Move::Reserve) || has(Move::Closing) || text.has_anywhere(&en::DOUBTING) {
+    // "That's all" answers "Anything else?" with a no.
+    let closes =
+        |phrase: &Phrase| matches!(text.find(phrase.tokens.start, &vocab::MOVES), Some((Move::Closing, _)));
+    if question.has_anywhere(&vocab::ANYTHING_ELSE)
+        && !question.has_anywhere(&vocab::ALTERNATIVE)
+        && phrases.iter().any(closes)
+        && phrases.iter().all(|phrase| matches!(phrase.does, Some(Move::Closing | Move::Neutral)))
+    {
+        return Agreement::No;
+    }
+    if has(Move::Reserve) || has(Move::Closing) || text.has_anywhere(&vocab::DOUBTING) {
         return Agreement::Unclear;
     }
     // The agreement must come first, before any question or unknown word.
     let opens_question = |phrase: &Phrase| {
         let at = phrase.tokens.start;
-        let has_subject = text.follows(at, &en::SUBJECT);
-        text.has(at, &en::QUESTION) && !has_subject && !(phrase.agrees() && phrase.tokens.len() > 1)
+        let has_subject = text.follows(at, &vocab::SUBJECT);
+        text.has(at, &vocab::QUESTION) && !has_subject && !(phrase.agrees() && phrase.tokens.len() > 1)
     };
     let opening =
         phrases.iter().take_while(|phrase| phrase.does.is_some() && !opens_question(phrase)).count();
@@ -100,7 +111,7 @@ pub fn read(reply: &str, question: &str, locale: &str) -> Agreement {
     };
     let unknown = rest.iter().filter(|phrase| phrase.does.is_none() && phrase.tokens.len() == 1);
     let unknown: Vec<_> = unknown.map(|phrase| (phrase.tokens.start, phrase.enquires)).collect();
-    let agreed = locale.is_english()
+    let agreed = locale.language != Language::Other
         && agrees_before(&text, opening, more, &question)
         && !particulars::any_new(&text, &unknown, &question, locale);
     if agreed { Agreement::YesAndMore } else { Agreement::Unclear }
@@ -111,17 +122,18 @@ fn agrees_before(text: &Text, opening: &[Phrase], more: usize, question: &Text) 
     // "Yes, $40?" asks, as does any sentence that has a question mark and no question of its own.
     let sentence_end = (more..text.len()).find(|at| text.is_mark(*at, ".!?")).unwrap_or(text.len());
     let in_doubt =
-        text.key(sentence_end) == "?" && !(more..sentence_end).any(|at| text.has(at, &en::QUESTION));
+        text.key(sentence_end) == "?" && !(more..sentence_end).any(|at| text.has(at, &vocab::QUESTION));
     let last_stop = |marks| (0..more).rfind(|at| text.is_mark(*at, marks)).unwrap_or(0);
     let sentence = if in_doubt { last_stop(".!") } else { more };
-    let clause = if text.has(more, &en::QUESTION) { sentence } else { last_stop(PUNCTUATION).min(sentence) };
+    let clause =
+        if text.has(more, &vocab::QUESTION) { sentence } else { last_stop(PUNCTUATION).min(sentence) };
     // After a statement or an offer, "great" may only acknowledge it.
     let asked = question.len() == 0
-        || (question.has_anywhere(&en::ASKS_TO_CONFIRM) && !question.has_anywhere(&en::OFFER));
+        || (question.has_anywhere(&vocab::ASKS_TO_CONFIRM) && !question.has_anywhere(&vocab::OFFER));
     let agrees = |phrase: &Phrase| match phrase.does {
         Some(Move::Yes) => phrase.tokens.end <= sentence,
         Some(Move::Approval) => {
-            phrase.tokens.end <= clause && (asked || !text.has(phrase.tokens.start, &en::PRAISE))
+            phrase.tokens.end <= clause && (asked || !text.has(phrase.tokens.start, &vocab::PRAISE))
         }
         _ => false,
     };
@@ -136,17 +148,39 @@ fn refusal(text: &Text, phrases: &[Phrase]) -> Agreement {
     // After a no, "that's fine" is a courtesy, but "yes" and "go ahead" take it back.
     let adds_nothing = |phrase: &Phrase| match phrase.does {
         Some(Move::No | Move::Neutral | Move::Closing) => true,
-        _ => text.after(phrase.tokens.start, &en::SOFTENER) == Some(phrase.tokens.end),
+        _ => text.after(phrase.tokens.start, &vocab::SOFTENER) == Some(phrase.tokens.end),
     };
     let asks = phrases
         .iter()
         .find(|phrase| text.is_term(phrase.tokens.start))
-        .is_some_and(|phrase| text.has(phrase.tokens.start, &en::QUESTION));
+        .is_some_and(|phrase| text.has(phrase.tokens.start, &vocab::QUESTION));
     if phrases.iter().all(adds_nothing) && !asks { Agreement::No } else { Agreement::NoAndMore }
 }
 
+/// Whether the reply is nothing but phrases of one of the author's lists, and courtesies.
+pub fn authored(reply: &Text, yes: &[String], no: &[String]) -> Option<bool> {
+    let is_only = |phrases: &[String]| {
+        let phrases: Vec<_> = phrases.iter().map(|phrase| Text::new(phrase, reply.language)).collect();
+        let (mut at, mut said) = (0, false);
+        while at < reply.len() {
+            let stands =
+                |phrase: &&Text| (0..phrase.len()).all(|index| phrase.key(index) == reply.key(at + index));
+            let phrase =
+                phrases.iter().filter(stands).map(|phrase| at + phrase.len()).max().filter(|end| *end > at);
+            said |= phrase.is_some();
+            let pause = (reply.is_mark(at, PUNCTUATION) || reply.is_mark(at, "、，！")).then_some(at + 1);
+            let Some(end) = phrase.or_else(|| reply.after(at, &vocab::COURTESY)).or(pause) else {
+                return false;
+            };
+            at = end;
+        }
+        said
+    };
+    if is_only(no) { Some(false) } else { is_only(yes).then_some(true) }
+}
+
 pub fn opens_with_refusal(text: &Text) -> bool {
-    let phrases = phrases(text, &Text::new("", true), Locale::new("en"));
+    let phrases = phrases(text, &Text::new("", text.language));
     phrases
         .iter()
         .find(|phrase| phrase.does != Some(Move::Neutral))
@@ -155,34 +189,37 @@ pub fn opens_with_refusal(text: &Text) -> bool {
 
 /// The yes or no that a model read as `words`, if `reply` bears it out.
 pub fn grounded(words: &Text, reply: &Text, tag: &str) -> Option<bool> {
-    let (locale, no_question) = (Locale::new(tag), Text::new("", true));
-    let (words, reply) = (Text::new(words.source, true), Text::new(reply.source, true));
+    let language = reply.language.or_english();
+    let no_question = Text::new("", language);
+    let (words, reply) = (Text::new(words.source, language), Text::new(reply.source, language));
     let place = prose::places(&reply, &words).into_iter().next();
     let claimed = match read(words.source, "", tag) {
-        _ if words.has(0, &en::TRUE) => true,
-        _ if words.has(0, &en::FALSE) => false,
+        _ if words.has(0, &vocab::TRUE) => true,
+        _ if words.has(0, &vocab::FALSE) => false,
         Agreement::Yes | Agreement::YesAndMore => true,
         Agreement::No | Agreement::NoAndMore => false,
         Agreement::Unclear => place.as_ref().map(|_| true)?,
     };
-    let phrases = phrases(&reply, &no_question, locale);
+    let phrases = phrases(&reply, &no_question);
     if !claimed {
         return phrases.iter().any(Phrase::refuses).then_some(false);
     }
     let ends_clause = |phrase: &Phrase| {
-        reply.is_mark(phrase.tokens.start, ".,;!?") || reply.has(phrase.tokens.start, &en::CONJUNCTION)
+        reply.is_mark(phrase.tokens.start, ".,;!?") || reply.has(phrase.tokens.start, &vocab::CONJUNCTION)
     };
     let refused = opens_with_refusal(&reply);
     let affirms = |clause: &[Phrase]| {
         let range = clause[0].tokens.start..clause[clause.len() - 1].tokens.end;
         let quoted = place.as_ref().map(|place| place.start < range.end && range.start < place.end);
         let explicit = clause.iter().any(|phrase| phrase.does == Some(Move::Yes));
-        let questions = [&en::QUESTION, &en::ASKING].iter().any(|words| reply.has(range.start, words));
-        let asks = (questions || reply.key(range.end - 1) == "?") && !reply.has(range.start, &en::REQUEST);
+        let questions = [&vocab::QUESTION, &vocab::ASKING].iter().any(|words| reply.has(range.start, words));
+        let asks = (questions || reply.key(range.end - 1) == "?") && !reply.has(range.start, &vocab::REQUEST);
         quoted.unwrap_or(explicit || !refused)
             && !asks
-            && !clause.iter().any(|phrase| phrase.refuses() || reply.has(phrase.tokens.start, &en::UNSURE))
-            && clause.iter().any(|phrase| phrase.agrees() || reply.has(phrase.tokens.start, &en::AFFIRMING))
+            && !clause.iter().any(|phrase| phrase.refuses() || reply.has(phrase.tokens.start, &vocab::UNSURE))
+            && clause
+                .iter()
+                .any(|phrase| phrase.agrees() || reply.has(phrase.tokens.start, &vocab::AFFIRMING))
     };
     phrases.split_inclusive(ends_clause).any(affirms).then_some(true)
 }

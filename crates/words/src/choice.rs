@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use onbook_flow::{Reading, Value};
 
 use crate::clock::spoken_pair_at;
-use crate::english::{self as en, DayPart};
+use crate::locale::Language;
 use crate::number::{count_at, ordinal_at, small_at};
 use crate::span::{Evidence, Span, reading_of, starts_midway};
 use crate::text::{Kind, Text};
+use crate::vocabulary::{self as vocab, DayPart};
 
 /// A word of a label or a reply. Numbers are spelled one way, so that "two" and "2:00" are "2".
 struct Term<'a> {
@@ -42,8 +43,9 @@ fn term_at<'a>(text: &Text<'a>, at: usize) -> Option<Term<'a>> {
             (mark, rest) => number(format!("{key}{mark}{rest}"), at + 3),
         }
     } else {
-        let negates = text.has(at, &en::LABEL_NEGATION);
-        let common = [&en::STOP_WORDS, &en::LEAD, &en::COURTESY, &en::EXCLUDING, &en::QUALIFYING];
+        let negates = text.has(at, &vocab::LABEL_NEGATION);
+        let common =
+            [&vocab::STOP_WORDS, &vocab::LEAD, &vocab::COURTESY, &vocab::EXCLUDING, &vocab::QUALIFYING];
         let telling = !common.iter().any(|words| text.after(at, words) == Some(at + 1));
         Term { key, end: at + 1, telling, negates }
     })
@@ -79,9 +81,9 @@ enum Fit {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(options: &'a [String], english: bool) -> Self {
+    pub fn new(options: &'a [String], language: Language) -> Self {
         let terms_of = |label: &'a String| {
-            let text = Text::new(label, english);
+            let text = Text::new(label, language);
             let (mut terms, mut at) = (Vec::new(), 0);
             while at < text.len() {
                 let term = term_at(&text, at);
@@ -101,7 +103,7 @@ impl<'a> Labels<'a> {
             .label_at(text, at)
             .or_else(|| self.half_of_day_at(text, at))
             .or_else(|| self.position_at(text, at))?;
-        span.tokens.end = text.skip(span.tokens.end, &en::CHOICE_TAIL);
+        span.tokens.end = text.skip(span.tokens.end, &vocab::CHOICE_TAIL);
         Some(span)
     }
 
@@ -124,9 +126,9 @@ impl<'a> Labels<'a> {
         let (mut end, fit) = best?;
         // Option "A" is not the article in "a refund".
         let in_passing = end == at + 1
-            && text.has(at, &en::STOP_WORDS)
+            && text.has(at, &vocab::STOP_WORDS)
             && text.is(end, Kind::Word)
-            && !text.has(end, &en::COURTESY)
+            && !text.has(end, &vocab::COURTESY)
             && !text.written(at..end).starts_with(char::is_uppercase);
         if in_passing || found.iter().all(|(_, inverted)| *inverted) {
             return None;
@@ -149,12 +151,12 @@ impl<'a> Labels<'a> {
     /// "am" or "in the evening", among times.
     fn half_of_day_at(&self, text: &Text, at: usize) -> Option<Span> {
         let meridiem = || {
-            text.find(at, &en::MERIDIEMS)
-                .filter(|_| !text.is_term(at.wrapping_sub(1)) || text.follows(at, &en::THE))
+            text.find(at, &vocab::MERIDIEMS)
+                .filter(|_| !text.is_term(at.wrapping_sub(1)) || text.follows(at, &vocab::THE))
         };
         let (part, end) =
-            text.find(at, &en::DAY_PARTS).filter(|(part, _)| *part != DayPart::Night).or_else(meridiem)?;
-        let half = if matches!(part, DayPart::Am | DayPart::Morning) { en::AM_WORD } else { en::PM_WORD };
+            text.find(at, &vocab::DAY_PARTS).filter(|(part, _)| *part != DayPart::Night).or_else(meridiem)?;
+        let half = if matches!(part, DayPart::Am | DayPart::Morning) { "am" } else { "pm" };
         let options: Vec<_> = self.having(half).map(index).collect();
         (!options.is_empty())
             .then(|| Span::new(at..end, reading_of(options, Reading::Ambiguous)).only(Evidence::Weak, true))
@@ -166,28 +168,28 @@ impl<'a> Labels<'a> {
 
     /// "the second one", "option 2", "the last".
     fn position_at(&self, text: &Text, at: usize) -> Option<Span> {
-        let labelled = text.skip(at, &en::POSITION_LABEL);
+        let labelled = text.skip(at, &vocab::POSITION_LABEL);
         if labelled > at && self.label_at(text, labelled).is_some() {
             return None;
         }
         let numbered = self.terms.iter().flatten().any(Term::is_number);
-        let last = || Some((self.terms.len() as i64, text.after(at, &en::LAST)?));
+        let last = || Some((self.terms.len() as i64, text.after(at, &vocab::LAST)?));
         // A bare number is no position where labels have numbers in them, or in "I need two".
-        let stands_first = !text.is_term(at.wrapping_sub(1)) || text.follows(at, &en::COURTESY);
+        let stands_first = !text.is_term(at.wrapping_sub(1)) || text.follows(at, &vocab::COURTESY);
         let counted = || count_at(text, labelled).filter(|_| labelled > at || (!numbered && stands_first));
         let (place, end) = ordinal_at(text, labelled).or_else(last).or_else(counted)?;
-        let named = text.skip(end, &en::POSITION_NOUN);
+        let named = text.skip(end, &vocab::POSITION_NOUN);
         let bare = named == end && labelled == at;
         // Nor is "first, how much is it?" or "March 2nd".
         let next = text.skip_mark(end, ",");
-        let closes = !text.is_term(next) || text.has(next, &en::COURTESY) || text.has(next, &en::TAIL);
-        if bare && (!closes || text.follows(at, &en::MONTHS)) {
+        let closes = !text.is_term(next) || text.has(next, &vocab::COURTESY) || text.has(next, &vocab::TAIL);
+        if bare && (!closes || text.follows(at, &vocab::MONTHS)) {
             return None;
         }
         let option = usize::try_from(place - 1).ok().filter(|option| *option < self.terms.len())?;
         // Between March 2 and March 9, "the 2nd" may be either.
         let rivals: Vec<_> = self.having(&place.to_string()).collect();
-        if bare && !text.has(at, &en::LAST) && !rivals.is_empty() && !rivals.contains(&option) {
+        if bare && !text.has(at, &vocab::LAST) && !rivals.is_empty() && !rivals.contains(&option) {
             return None;
         }
         Some(Span::one(at..named, Some(index(option))).only(Evidence::Weak, bare))
@@ -215,15 +217,15 @@ fn matched(
             at += 1;
         }
         let next = term_at(text, at).filter(|said| alike(said, wanted));
-        let after_and = || term_at(text, text.after(at, &en::AND)?).filter(|said| alike(said, wanted));
+        let after_and = || term_at(text, text.after(at, &vocab::AND)?).filter(|said| alike(said, wanted));
         let Some(said) = next.or_else(after_and) else { break };
         (end, to, exact) = (said.end, to + 1, exact && said.key == wanted.key);
     }
     // "Dr Jones" is not "Dr Smith", nor "Jane Smith" "John Smith", nor "9 pm" "9 am".
-    let capitalised = |at: usize| text.written(at..at + 1).starts_with(char::is_uppercase);
+    let capitalised = |at: usize| text.is_capitalised(at);
     let differs = |at: usize, wanted: Option<&Term>| {
         term_at(text, at).zip(wanted).is_some_and(|(said, wanted)| {
-            (said.telling || text.has(at, &en::MERIDIEMS)) && said.is_number() == wanted.is_number()
+            (said.telling || text.has(at, &vocab::MERIDIEMS)) && said.is_number() == wanted.is_number()
         })
     };
     let before = start.wrapping_sub(1);

@@ -3,10 +3,10 @@
 use jiff::Unit;
 use jiff::civil::Time;
 
-use crate::english::{self as en, DayPart};
-use crate::locale::Locale;
+use crate::locale::{Language, Locale};
 use crate::number::{count_at, small_at};
 use crate::text::{Kind, Text};
+use crate::vocabulary::{self as vocab, DayPart};
 
 const DAY: i64 = 24 * 60;
 
@@ -61,6 +61,35 @@ impl Clock {
         hours.into_iter().filter_map(time).collect()
     }
 
+    /// Takes in the minutes that follow an hour: "y cuarto", "moins dix", and with `unjoined`, "18 Uhr 12".
+    fn with_minutes(self, text: &Text, unjoined: bool) -> Self {
+        let joiner = text.find(self.end, &vocab::AFTER_HOUR);
+        let Some((sign, start)) = joiner.or(unjoined.then_some((1, self.end))).filter(|_| self.minutes == 0)
+        else {
+            return self;
+        };
+        let counted = || {
+            let (minutes, end) = spoken_pair_at(text, start).or_else(|| count_at(text, start))?;
+            let unit = text.find(end, &vocab::UNITS).filter(|(unit, _)| unit.0 == Unit::Minute);
+            // In "a las ocho y dos personas", the number counts something else.
+            let counts = text.is(end, Kind::Word)
+                && unit.is_none()
+                && ![&vocab::STOP_WORDS, &vocab::COURTESY, &vocab::OCLOCK]
+                    .iter()
+                    .any(|words| text.has(end, words))
+                && !text.has(end, &vocab::DAY_PARTS)
+                && !text.has(end, &vocab::MERIDIEMS)
+                && !text.has(end, &vocab::NAMED_DAYS);
+            let dated = text.has(text.skip(text.skip_mark(end, "."), &vocab::OF), &vocab::MONTHS)
+                || text.joins(end, "./");
+            (!counts && !dated && minutes < 60).then_some((minutes, unit.map_or(end, |(_, end)| end)))
+        };
+        match text.find(start, &vocab::HOUR_PARTS).or_else(counted) {
+            Some((minutes, end)) => Self { minutes: sign * minutes, end, bare: false, ..self },
+            None => self,
+        }
+    }
+
     pub fn on_24_hours(self) -> Self {
         Self { settled: true, ..self }
     }
@@ -72,39 +101,58 @@ impl Clock {
 
 pub fn clock_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
     let mut clock = around_hour_at(text, at).or_else(|| face_at(text, at, locale))?;
-    if let Some(end) = text.after(clock.end, &en::OCLOCK) {
+    let oclock = text.after(clock.end, &vocab::OCLOCK);
+    if let Some(end) = oclock {
         (clock.end, clock.bare) = (end, false);
     }
-    if let Some((hour, end)) = text.find(clock.end, &en::NAMED_HOURS).filter(|_| clock.hour == 12) {
+    let named = text.has(at, &vocab::NAMED_HOURS);
+    clock = clock.with_minutes(text, (oclock.is_some() || named) && text.language != Language::English);
+    if let Some((hour, end)) = text.find(clock.end, &vocab::NAMED_HOURS).filter(|_| clock.hour == 12) {
         return Some(Clock { hour, end, settled: true, bare: false, ..clock });
     }
     let start = clock.end + usize::from(text.joins(clock.end, "."));
-    let short = || text.find(start, &en::SHORT_MERIDIEMS).filter(|_| text.glued(start));
-    if let Some((meridiem, end)) = text.find_in_any_language(start, &en::MERIDIEMS).or_else(short)
+    let short = || text.find(start, &vocab::SHORT_MERIDIEMS).filter(|_| text.glued(start));
+    if let Some((meridiem, end)) = text.find(start, &vocab::MERIDIEMS).or_else(short)
         // In German, "am" is "on".
-        && (text.english || text.glued(start) || meridiem == DayPart::Pm)
+        && (!matches!(text.language, Language::German | Language::Other) || text.glued(start) || meridiem == DayPart::Pm)
     {
-        return Some(Clock { meridiem: Some(meridiem), end, bare: false, ..clock });
+        return Some(Clock { meridiem: Some(meridiem), end, bare: false, ..clock }.with_minutes(text, false));
     }
-    if let Some(end) = text.after(clock.end, &en::HOURS).filter(|_| clock.settled || clock.hour > 12) {
+    if let Some(end) = text.after(clock.end, &vocab::HOURS).filter(|_| clock.settled || clock.hour > 12) {
         (clock.end, clock.bare) = (end, clock.bare && clock.end == at + 1 && text.key(at).len() < 4);
     }
-    (!clock.bare || (text.english && clock.hour <= 24 && clock.minutes < 60)).then_some(clock)
+    (!clock.bare || (text.language != Language::Other && clock.hour <= 24 && clock.minutes < 60))
+        .then_some(clock)
 }
 
 /// "half past two", "ten minutes to 5", and the British "half two".
 fn around_hour_at(text: &Text, at: usize) -> Option<Clock> {
-    let part = text.find(at, &en::HOUR_PARTS);
+    let toward = |at| {
+        let (short, next) = text.find(at, &vocab::TOWARD_HOUR)?;
+        let (hour, end) = count_at(text, next).filter(|(hour, _)| (1..=12).contains(hour))?;
+        Some(Clock::new(hour, -short, end))
+    };
+    if let Some(clock) = toward(at) {
+        return Some(clock);
+    }
+    let part = text.find(at, &vocab::HOUR_PARTS);
     let (minutes, next) =
         part.or_else(|| count_at(text, at)).filter(|(minutes, _)| (1..60).contains(minutes))?;
-    let unit = text.find(next, &en::UNITS).filter(|(unit, _)| unit.0 == Unit::Minute).map(|(_, end)| end);
-    let (sign, next) = match text.find(text.skip_mark(unit.unwrap_or(next), "-"), &en::FROM_HOUR) {
+    let unit = text.find(next, &vocab::UNITS).filter(|(unit, _)| unit.0 == Unit::Minute).map(|(_, end)| end);
+    let (sign, next) = match text.find(text.skip_mark(unit.unwrap_or(next), "-"), &vocab::FROM_HOUR) {
         Some((sign, next)) => (sign, text.skip_mark(next, "-")),
-        None => part.filter(|(minutes, _)| *minutes == 30).map(|(_, next)| (1, next))?,
+        None => part
+            .filter(|(minutes, _)| *minutes == 30 && text.language == Language::English)
+            .map(|(_, next)| (1, next))?,
     };
-    let named = text.find(next, &en::NAMED_HOURS);
+    // "fünf vor halb acht"
+    if let Some(clock) = toward(next) {
+        return Some(Clock { minutes: clock.minutes + sign * minutes, ..clock });
+    }
+    let named = text.find(next, &vocab::NAMED_HOURS);
     let (hour, end) = named.or_else(|| count_at(text, next)).filter(|(_, end)| !text.joins(*end, ":."))?;
-    let maybe_range = sign < 0 && part.is_none() && unit.is_none() && minutes <= 12;
+    let maybe_range =
+        text.language != Language::German && sign < 0 && part.is_none() && unit.is_none() && minutes <= 12;
     if maybe_range && (minutes % 5 != 0 || text.is(at, Kind::Digits)) {
         return None;
     }
@@ -113,7 +161,7 @@ fn around_hour_at(text: &Text, at: usize) -> Option<Clock> {
 
 /// "7", "7:30", "0730", "seven thirty", "noon".
 fn face_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
-    if let Some((hour, end)) = text.find(at, &en::NAMED_HOURS) {
+    if let Some((hour, end)) = text.find(at, &vocab::NAMED_HOURS) {
         return Some(Clock { settled: true, ..Clock::new(hour, 0, end) });
     }
     let padded = text.key(at).starts_with('0');
@@ -126,9 +174,9 @@ fn face_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
         let second = text.digits(next + 3, 2..=2).filter(|_| text.joins(next + 2, ":"));
         let end = next + if second.is_some() { 4 } else { 2 };
         // With words around it that are not read, "7:00" may be "de la tarde".
-        let unread = !text.english
+        let unread = text.language == Language::Other
             && text.tokens.iter().take(64).any(|token| token.key.len() > 1 && token.kind == Kind::Word);
-        let settled = !unread && (padded || locale.assumes_24_hours());
+        let settled = !unread && (padded || (locale.assumes_24_hours() && hour >= 7));
         let clock = Clock {
             second: second.unwrap_or(0),
             settled,
@@ -141,7 +189,8 @@ fn face_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
         return None;
     }
     let typed = || Some((text.digits(next, 2..=2)?, next + 1));
-    let hundred = || text.find(next, &en::SCALES).filter(|(scale, _)| *scale == 100).map(|(_, end)| (0, end));
+    let hundred =
+        || text.find(next, &vocab::SCALES).filter(|(scale, _)| *scale == 100).map(|(_, end)| (0, end));
     let spoken = || spoken_pair_at(text, next + usize::from(text.joins(next, "-")));
     Some(match typed().or_else(spoken).or_else(hundred) {
         Some((minutes, end)) => {
@@ -153,7 +202,7 @@ fn face_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
 
 /// Two digits as they are said after an hour or a century: "oh five", "forty-five".
 pub fn spoken_pair_at(text: &Text, at: usize) -> Option<(i64, usize)> {
-    match small_at(text, at).or_else(|| Some((0, text.after(at, &en::OH)?)))? {
+    match small_at(text, at).or_else(|| Some((0, text.after(at, &vocab::OH)?)))? {
         (0, next) => small_at(text, next).filter(|(unit, _)| *unit < 10),
         pair => Some(pair).filter(|(value, _)| *value >= 10),
     }

@@ -5,11 +5,12 @@ use jiff::{Span, Unit};
 use onbook_flow::{Reading, Value};
 
 use crate::clock;
-use crate::english::{self as en, Which};
-use crate::locale::{DateOrder, Locale};
+use crate::lexicon::Lexicon;
+use crate::locale::{Language, Locale};
 use crate::money::currency_at;
 use crate::number::{count_at, number_at, ordinal_at, small_at};
 use crate::text::{Kind, Text, is_apostrophe};
+use crate::vocabulary::{self as vocab, Which};
 
 /// The days that some words can mean. None means that there is no such day.
 pub struct Days {
@@ -22,11 +23,11 @@ pub struct Days {
 }
 
 impl Days {
-    fn new(dates: impl IntoIterator<Item = Option<Date>>, end: usize) -> Self {
+    pub fn new(dates: impl IntoIterator<Item = Option<Date>>, end: usize) -> Self {
         Self { dates: dates.into_iter().flatten().collect(), ambiguous: false, weak: false, end }
     }
 
-    fn either(dates: [Option<Date>; 2], end: usize) -> Self {
+    pub fn either(dates: [Option<Date>; 2], end: usize) -> Self {
         Self { ambiguous: true, ..Self::new(dates, end) }
     }
 
@@ -45,7 +46,7 @@ pub fn shifted(date: Date, unit: Unit, count: i64) -> Option<Date> {
     date.checked_add(span.ok()?).ok()
 }
 
-fn civil(year: i64, month: i64, day: i64) -> Option<Date> {
+pub fn civil(year: i64, month: i64, day: i64) -> Option<Date> {
     Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
@@ -65,21 +66,28 @@ pub struct Calendar<'a> {
 
 impl Calendar<'_> {
     pub fn days_at(&self, at: usize) -> Option<Days> {
-        let days = self.offset_at(at).or_else(|| self.anchor_at(at))?;
-        Some(match self.text.after(days.end, &en::DATE_QUALIFIER) {
+        let days = self.working_days_at(at).or_else(|| self.offset_at(at)).or_else(|| self.anchor_at(at))?;
+        Some(match self.text.after(days.end, &vocab::DATE_QUALIFIER) {
             Some(end) => Days { weak: true, ..Days::new([], end) },
             None => days,
         })
     }
 
     fn anchor_at(&self, at: usize) -> Option<Days> {
-        let start = self.text.skip(at, &en::THE);
-        if let Some((days, end)) = self.text.find(start, &en::NAMED_DAYS) {
+        let start = self.text.skip(at, &vocab::THE);
+        if let Some((days, end)) = self.text.find(start, &vocab::EASTER_DAYS) {
+            return Some(self.in_year_at(end, |year| shifted(easter(year)?, Unit::Day, days)));
+        }
+        if let Some((days, end)) =
+            self.text.find(at, &vocab::NAMED_DAYS).or_else(|| self.text.find(start, &vocab::NAMED_DAYS))
+        {
             return Some(Days::new([shifted(self.today, Unit::Day, days)], end));
         }
         let directed = || {
-            let (which, next) =
-                self.text.find(start, &en::WHICH).filter(|(_, next)| self.text.has(*next, &en::MONTHS))?;
+            let (which, next) = self
+                .text
+                .find(start, &vocab::WHICH)
+                .filter(|(_, next)| self.text.has(*next, &vocab::MONTHS))?;
             let mut days = self.dated_at(next)?;
             days.dates.retain(|date| step(which) == 0 || (*date).cmp(&self.today) as i64 == step(which));
             Some(days)
@@ -90,14 +98,23 @@ impl Calendar<'_> {
             .or_else(directed)
     }
 
+    /// "in four working days". Only weekends are left out, not holidays.
+    fn working_days_at(&self, at: usize) -> Option<Days> {
+        let (count, next) = count_at(self.text, self.text.after(at, &vocab::IN)?)?;
+        let end = self.text.after(next, &vocab::WORKING_DAYS)?;
+        let days = std::iter::successors(self.today.tomorrow().ok(), |day| day.tomorrow().ok());
+        let mut working = days.filter(|day| day.weekday().to_monday_zero_offset() < 5);
+        Some(Days::new([working.nth(usize::try_from(count - 1).ok()?)], end))
+    }
+
     /// "in two weeks", "3 days ago", "a week from Friday", "the day before March 4".
     fn offset_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
-        let start = text.skip(at, &en::IN);
+        let (direction, start) = direction_at(text, at);
         let (mut parts, mut end) = (Vec::new(), start);
         while let Some((unit, count, next)) = length_at(
             text,
-            if parts.is_empty() { end } else { text.skip(text.skip_mark(end, ","), &en::AND) },
+            if parts.is_empty() { end } else { text.skip(text.skip_mark(end, ","), &vocab::AND) },
             self.locale,
         ) && unit >= Unit::Day
             && parts.len() < 3
@@ -106,20 +123,22 @@ impl Calendar<'_> {
             end = next;
         }
         if parts.is_empty() {
-            let (unit, _) =
-                text.find(text.after(at, &en::THE)?, &en::UNITS).filter(|(unit, _)| unit.0 == Unit::Day)?;
-            (parts, end) = (vec![unit], at + 2);
+            let (unit, next) = text
+                .find(text.after(at, &vocab::THE)?, &vocab::UNITS)
+                .filter(|(unit, _)| unit.0 == Unit::Day)?;
+            (parts, end) = (vec![unit], next);
         }
         let from_date = || {
-            let (sign, next) = text.find(end, &en::FROM_DATE)?;
+            let (sign, next) = text.find(end, &vocab::FROM_DATE)?;
             Some((sign, self.anchor_at(next)?))
         };
         let from_now = |(sign, end)| (sign, Days::new([Some(self.today)], end));
         let implied = || {
-            (start > at && !text.has(at + 1, &en::THE)).then(|| from_now((1, text.skip(end, &en::TIME_WORD))))
+            let sign = direction.filter(|_| !text.has(start, &vocab::THE))?;
+            Some(from_now((sign, text.skip(end, &vocab::TIME_WORD))))
         };
         let (sign, mut days) =
-            text.find(end, &en::FROM_NOW).map(from_now).or_else(from_date).or_else(implied)?;
+            text.find(end, &vocab::FROM_NOW).map(from_now).or_else(from_date).or_else(implied)?;
         let moved =
             |date| parts.iter().try_fold(date, |date, (unit, count)| shifted(date, *unit, sign * count));
         days.dates = days.dates.into_iter().filter_map(moved).collect();
@@ -128,22 +147,34 @@ impl Calendar<'_> {
 
     /// "next week" and the like, as a count of `unit` from now.
     fn relative_at(&self, at: usize, unit: Unit) -> Option<(i64, usize)> {
-        let (which, next) =
-            self.text.find(self.text.skip(self.text.skip_mark(at, ","), &en::OF), &en::WHICH)?;
-        let (found, end) = self.text.find(next, &en::UNITS)?;
-        (found == (unit, 1)).then_some((step(which), end))
+        let text = self.text;
+        let start = text.skip(text.skip(text.skip_mark(at, ","), &vocab::OF), &vocab::THE);
+        let (which, found, end) = self.directed_at(start, &vocab::UNITS)?;
+        (found == (unit, 1)).then_some((step(which?), end))
+    }
+
+    /// One of `nouns`, with any word before or after it that says which: "next Friday", "vendredi prochain".
+    fn directed_at<T: Copy>(&self, at: usize, nouns: &Lexicon<T>) -> Option<(Option<Which>, T, usize)> {
+        let before = self.text.find(at, &vocab::WHICH);
+        let (noun, end) = self.text.find(before.map_or(at, |(_, next)| next), nouns)?;
+        let after = self.text.find(end, &vocab::WHICH_AFTER);
+        Some((after.or(before).map(|(which, _)| which), noun, after.map_or(end, |(_, end)| end)))
     }
 
     fn weekday_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
         if let Some((weeks, next)) = self.relative_at(at, Unit::Week) {
-            let (weekday, end) = text.find(text.skip(text.skip_mark(next, ","), &en::ON), &en::WEEKDAYS)?;
+            let (weekday, end) = text.find(
+                text.skip(text.skip(text.skip_mark(next, ",-"), &vocab::ON), &vocab::THE),
+                &vocab::WEEKDAYS,
+            )?;
             return Some(self.in_week(weekday, weeks, end));
         }
-        let (which, start) = text.find(at, &en::WHICH).map_or((None, at), |(which, end)| (Some(which), end));
-        let (weekday, end) = text.find(start, &en::WEEKDAYS)?;
+        let (which, weekday, end) = self.directed_at(at, &vocab::WEEKDAYS)?;
+        let start = text.skip(at, &vocab::WHICH);
         let abbreviated = usize::from(text.key(start).len() <= 5 && text.key(end) == ".");
-        if let Some(mut days) = self.dated_at(text.skip_mark(end + abbreviated, ",-")) {
+        let next = text.skip_mark(end + abbreviated, ",-");
+        if let Some(mut days) = self.dated_at(next) {
             days.dates.retain(|date| date.weekday() == weekday);
             return Some(Days { weak: false, ..days });
         }
@@ -171,7 +202,7 @@ impl Calendar<'_> {
             }
             Some(Which::Last | Which::Past) => Days::new([day(ahead - 7)], end),
         };
-        Some(Days { weak: which.is_none() && text.has(start, &en::NOT_ALWAYS_A_DAY), ..days })
+        Some(Days { weak: which.is_none() && text.has(start, &vocab::NOT_ALWAYS_A_DAY), ..days })
     }
 
     /// Whether a weekday is not simply the nearest: "Fridays", "Easter Monday", "Friday in two weeks".
@@ -180,13 +211,13 @@ impl Calendar<'_> {
         let plural =
             text.key(end - 1).ends_with("days") && !text.written(end - 1..end).contains(is_apostrophe);
         let from_date = text
-            .find(end, &en::FROM_DATE)
-            .is_some_and(|(_, next)| text.has(next, &en::OTHER_FEASTS) || self.dated_at(next).is_some());
+            .find(end, &vocab::FROM_DATE)
+            .is_some_and(|(_, next)| text.has(next, &vocab::OTHER_FEASTS) || self.dated_at(next).is_some());
         let from_now =
-            length_at(text, text.skip(end, &en::IN), self.locale).is_some_and(|(unit, _, next)| {
-                unit >= Unit::Week && (text.has(end, &en::IN) || text.has(next, &en::FROM_NOW))
+            length_at(text, text.skip(end, &vocab::IN), self.locale).is_some_and(|(unit, _, next)| {
+                unit >= Unit::Week && (text.has(end, &vocab::IN) || text.has(next, &vocab::FROM_NOW))
             });
-        plural || from_date || from_now || text.follows(start, &en::WEEKDAY_QUALIFIER)
+        plural || from_date || from_now || text.follows(start, &vocab::WEEKDAY_QUALIFIER)
     }
 
     /// Weeks start on Monday, but people differ on which week a Sunday that is today belongs to.
@@ -202,20 +233,20 @@ impl Calendar<'_> {
     /// "first Monday of April", "last Friday of the month", "end of March".
     fn nth_weekday_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
-        if let Some(next) = text.after(at, &en::END_OF) {
+        if let Some(next) = text.after(at, &vocab::END_OF) {
             let days = self.in_month_at(next, |first| Some(first.last_of_month()))?;
             return Some(Days { weak: true, ..days });
         }
-        let (nth, next) = ordinal_at(text, at).or_else(|| Some((-1, text.after(at, &en::LAST)?)))?;
-        let (weekday, next) = text.find(next, &en::WEEKDAYS)?;
+        let (nth, next) = ordinal_at(text, at).or_else(|| Some((-1, text.after(at, &vocab::LAST)?)))?;
+        let (weekday, next) = text.find(next, &vocab::WEEKDAYS)?;
         let pick = |first: Date| first.nth_weekday_of_month(nth.try_into().ok()?, weekday).ok();
-        let in_month = text.after(next, &en::OF_OR_IN).and_then(|next| self.in_month_at(next, pick));
+        let in_month = text.after(next, &vocab::OF_OR_IN).and_then(|next| self.in_month_at(next, pick));
         in_month.or_else(|| (nth > 0).then(|| Days { weak: true, ..Days::new([], next) }))
     }
 
     /// The day that `pick` finds, given its first day, in the month that is named at `at`.
     fn in_month_at(&self, at: usize, pick: impl Fn(Date) -> Option<Date>) -> Option<Days> {
-        let this_month = || Some((0, self.text.after(at, &en::THE_MONTH)?));
+        let this_month = || Some((0, self.text.after(at, &vocab::THE_MONTH)?));
         if let Some((months, end)) = self.relative_at(at, Unit::Month).or_else(this_month) {
             return Some(Days::new(
                 [shifted(self.today.first_of_month(), Unit::Month, months).and_then(pick)],
@@ -227,19 +258,25 @@ impl Calendar<'_> {
     }
 
     fn month_at(&self, at: usize) -> Option<(i64, usize)> {
-        let (month, end) = self.text.find(at, &en::MONTHS)?;
+        let (month, end) = self.text.find(at, &vocab::MONTHS)?;
+        let beside_digits = self.text.is(at.wrapping_sub(1), Kind::Digits)
+            || self.text.joins(at.wrapping_sub(1), "/")
+            || self.text.is_mark(end, "./");
+        if self.text.has(at, &vocab::NOT_ALWAYS_A_MONTH) && !beside_digits {
+            return None;
+        }
         let abbreviated =
             self.text.key(at).len() <= 4 && self.text.key(end) == "." && self.text.is(end + 1, Kind::Digits);
         Some((month.into(), end + usize::from(abbreviated)))
     }
 
     /// The day that `pick` finds in the year that is named at `at`, or else in the nearest years.
-    fn in_year_at(&self, at: usize, pick: impl Fn(i64) -> Option<Date>) -> Days {
+    pub fn in_year_at(&self, at: usize, pick: impl Fn(i64) -> Option<Date>) -> Days {
         let (text, this_year) = (self.text, i64::from(self.today.year()));
         if let Some((years, end)) = self.relative_at(at, Unit::Year) {
             return Days::new([pick(this_year + years)], end);
         }
-        let start = text.skip(text.skip_mark(at, ",-/"), &en::OF_OR_IN);
+        let start = text.skip(text.skip_mark(at, ",-/"), &vocab::OF_OR_IN);
         if let Some((year, end)) = self.year_at(start) {
             return Days::new([pick(year)], end);
         }
@@ -248,6 +285,12 @@ impl Calendar<'_> {
             && (marked > start || text.joins(at.wrapping_sub(2), "-/"))
         {
             return Days::new(self.centuries(year).map(|year| pick(year?)), marked + 1);
+        }
+        // In "1er avril 78", the number can be no day, hour or likely count.
+        let closes =
+            !text.is_term(at + 1) && !text.glued(at + 2) && text.has(at.wrapping_sub(1), &vocab::MONTHS);
+        if let Some(year) = text.digits(at, 2..=2).filter(|year| *year > 31 && closes) {
+            return Days::new(self.centuries(year).map(|year| pick(year?)), at + 1);
         }
         // Eight years reach a 29 February from anywhere.
         self.nearest(8, at, |years| pick(this_year + years))
@@ -261,7 +304,7 @@ impl Calendar<'_> {
     }
 
     /// The years that two digits can mean: one more than twenty years ahead is in the last century.
-    fn centuries(&self, digits: i64) -> [Option<i64>; 2] {
+    pub fn centuries(&self, digits: i64) -> [Option<i64>; 2] {
         let this_year = i64::from(self.today.year());
         let year = this_year / 100 * 100 + digits;
         [(year <= this_year + 20).then_some(year), (year > this_year).then_some(year - 100)]
@@ -270,7 +313,7 @@ impl Calendar<'_> {
     fn year_at(&self, at: usize) -> Option<(i64, usize)> {
         let text = self.text;
         let in_pairs = || {
-            let (century, next) = small_at(text, at)?;
+            let (century, next) = small_at(text, at).filter(|_| text.language == Language::English)?;
             let (rest, end) = clock::spoken_pair_at(text, next)?;
             Some((century * 100 + rest, end))
         };
@@ -281,8 +324,8 @@ impl Calendar<'_> {
         let (year, end) =
             text.digits(at, 4..=4).map(|year| (year, at + 1)).or_else(in_pairs).or_else(whole)?;
         let something_else = currency_at(text, end, None).is_some()
-            || text.has(end, &en::MERIDIEMS)
-            || text.has(end, &en::HOURS);
+            || text.has(end, &vocab::MERIDIEMS)
+            || text.has(end, &vocab::HOURS);
         // "March 4 1500 people" has no year.
         let earliest = if text.is(end, Kind::Word) { 1900 } else { 1000 };
         ((earliest..2200).contains(&year) && !something_else).then_some((year, end))
@@ -295,42 +338,54 @@ impl Calendar<'_> {
             return Some((day, true, end));
         }
         let (day, end) = count_at(text, at)?;
-        let timed = text.joins(end, ":") || text.has(end, &en::MERIDIEMS) || text.has(end, &en::OCLOCK);
+        let timed = text.joins(end, ":") || text.has(end, &vocab::MERIDIEMS) || text.has(end, &vocab::OCLOCK);
         (!timed).then_some((day, false, end))
     }
 
     /// A date that names its day of the month.
     pub fn dated_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
-        let start = text.skip(at, &en::THE);
-        if let Some(days) = self.numeric_at(start) {
+        let start = text.skip(at, &vocab::THE);
+        if let Some(days) = self.in_digits_at(start) {
             return Some(days);
         }
-        if let Some(((month, day), end)) = text.find(start, &en::FEASTS) {
+        if let Some(((month, day), end)) = text.find(start, &vocab::FEASTS) {
             return Some(self.in_year_at(end, |year| civil(year, month.into(), day.into())));
         }
         if let Some((month, next)) = self.month_at(start) {
-            let next = text.skip(text.skip_mark(next, "-/"), &en::THE);
+            let next = text.skip(text.skip_mark(next, "-/"), &vocab::THE);
             let (day, _, end) = self.day_at(next)?;
             let days = self.in_year_at(end, |year| civil(year, month, day));
             // "March twenty twenty-seven" has no day.
             return self.year_at(next).is_none_or(|(_, year_end)| year_end < days.end).then_some(days);
         }
         let (day, ordinal, end) = self.day_at(start)?;
+        // "Le 4" and "martes 4" are days, as "the 4th" is.
+        let introduced = text.follows(start, &vocab::DAY_ARTICLE)
+            || (matches!(text.language, Language::Spanish | Language::French)
+                && text.follows(start, &vocab::WEEKDAYS));
         let pick = |first: Date| civil(first.year().into(), first.month().into(), day);
-        let day_word = text.find(end, &en::UNITS).filter(|(unit, _)| ordinal && unit.0 == Unit::Day);
-        let next = text.skip(text.skip_mark(day_word.map_or(end, |(_, end)| end), "-/"), &en::OF);
+        // "16. Nov. 2016", but not "I need 2. March is fine".
+        let dotted = text.glued(end)
+            && text.key(end) == "."
+            && self.month_at(end + 1).is_some_and(|(_, next)| self.year_at(next).is_some());
+        let day_word = text.find(end, &vocab::UNITS).filter(|(unit, _)| ordinal && unit.0 == Unit::Day);
+        let next = text.skip(
+            text.skip_mark(day_word.map_or(end, |(_, end)| end), if dotted { "." } else { "-/" }),
+            &vocab::OF,
+        );
         // In "for 2 March 4" the month goes with the day after it.
         let taken =
             !ordinal && !text.glued(next) && self.month_at(next).is_some() && self.dated_at(next).is_some();
         if let Some(days) = self
             .in_month_at(next, pick)
-            .filter(|_| !taken && (ordinal || text.has(next, &en::MONTHS) || start > at))
+            .filter(|_| !taken && (ordinal || text.has(next, &vocab::MONTHS) || start > at))
         {
             return Some(days);
         }
-        let counts = text.has(end, &en::COUNTED) || text.has(end, &en::UNITS) || text.has(end, &en::OF);
-        if !ordinal || counts || day > 31 {
+        let of_something = text.has(end, &vocab::OF) && !text.has(end, &vocab::DAY_PARTS);
+        let counts = text.has(end, &vocab::COUNTED) || text.has(end, &vocab::UNITS) || of_something;
+        if !(ordinal || introduced) || counts || day > 31 {
             return None;
         }
         let days =
@@ -353,63 +408,34 @@ impl Calendar<'_> {
         const REACH: usize = 8;
         let text = self.text;
         let is_verb = |at: usize| {
-            text.has(at, &en::MAY) && !text.follows(at, &en::OF_OR_IN) && self.day_at(at + 1).is_none()
+            text.has(at, &vocab::MAY) && !text.follows(at, &vocab::OF_OR_IN) && self.day_at(at + 1).is_none()
         };
         (at.saturating_sub(REACH)..at + REACH)
             .filter(|at| !is_verb(*at))
             .find_map(|at| Some(self.month_at(at)?.0))
     }
+}
 
-    /// `2027-03-04`, `3/4/2027`, `4.3.27`, `3/4`, `2027-Mar-04`.
-    fn numeric_at(&self, at: usize) -> Option<Days> {
-        let text = self.text;
-        let first = text.digits(at, 1..=4).filter(|_| text.joins(at + 1, "-/."))?;
-        let mark = text.key(at + 1);
-        let has_third = text.joins(at + 3, mark) && text.is(at + 4, Kind::Digits);
-        if has_third && text.joins(at + 5, mark) && text.is(at + 6, Kind::Digits) {
-            return None;
-        }
-        if text.key(at).len() == 4 {
-            let month = text.digits(at + 2, 1..=2).or_else(|| Some(self.month_at(at + 2)?.0))?;
-            let day = text.digits(at + 4, 1..=2).filter(|_| has_third)?;
-            return Some(Days::new([civil(first, month, day)], at + 5));
-        }
-        let second = text.digits(at + 2, 1..=2).filter(|_| first < 100)?;
-        let read = |month, day| {
-            let pick = |year| civil(year, month, day);
-            match (has_third, text.digits(at + 4, 2..=2)) {
-                (true, Some(year)) => Some(Days::new(self.centuries(year).map(|year| pick(year?)), at + 5)),
-                (true, None) => Some(Days::new([pick(text.digits(at + 4, 4..=4)?)], at + 5)),
-                (false, _) => {
-                    (mark == "/" && !text.joins(at + 3, ",.-")).then(|| self.in_year_at(at + 3, pick))
-                }
-            }
-        };
-        let (month_first, day_first) = (read(first, second)?, read(second, first)?);
-        // With points between its parts, a date is day first nearly everywhere.
-        let order = match self.locale.date_order() {
-            DateOrder::MonthFirst if mark == "." => DateOrder::Unsettled,
-            order => order,
-        };
-        Some(match order {
-            _ if day_first.dates.is_empty() || first == second => month_first,
-            _ if month_first.dates.is_empty() => day_first,
-            DateOrder::MonthFirst => month_first,
-            DateOrder::DayFirst => day_first,
-            DateOrder::Unsettled => Days::either(
-                [month_first.dates.first().copied(), day_first.dates.first().copied()],
-                day_first.end,
-            ),
-        })
-    }
+/// Easter Sunday in the Gregorian calendar.
+fn easter(year: i64) -> Option<Date> {
+    let (golden, century) = (year % 19, year / 100);
+    let moon = (19 * golden + century - century / 4 - (8 * century + 13) / 25 + 15) % 30;
+    let moon = moon - i64::from(moon == 29 || (moon == 28 && golden > 10));
+    shifted(civil(year, 3, 21)?, Unit::Day, moon)?.nth_weekday(1, Weekday::Sunday).ok()
+}
+
+/// The sign that "in" or "hace" gives to the length of time after it.
+pub fn direction_at(text: &Text, at: usize) -> (Option<i64>, usize) {
+    let signed = |sign, words| text.after(at, words).map(|end| (Some(sign), end));
+    signed(1, &vocab::IN).or_else(|| signed(-1, &vocab::AGO)).unwrap_or((None, at))
 }
 
 /// "three days", "a week".
 pub fn length_at(text: &Text, at: usize, locale: Locale) -> Option<(Unit, i64, usize)> {
     let (count, next) = match number_at(text, at, locale) {
         Some(number) => (i32::try_from(number.value.filter(|value| value.is_integer())?).ok()?, number.end),
-        None => (1, text.after(at, &en::ONE)?),
+        None => (1, text.after(at, &vocab::ONE)?),
     };
-    let ((unit, size), end) = text.find(next, &en::UNITS)?;
-    (!text.has(end, &en::ADDED_FRACTIONS)).then_some((unit, i64::from(count) * size, end))
+    let ((unit, size), end) = text.find(next, &vocab::UNITS)?;
+    (!text.has(end, &vocab::ADDED_FRACTIONS)).then_some((unit, i64::from(count) * size, end))
 }

@@ -2,10 +2,11 @@
 
 use onbook_flow::Value;
 
-use crate::english as en;
-use crate::number::small_at;
+use crate::locale::Language;
+use crate::number::{small_at, term_at};
 use crate::span::{Evidence, Span, starts_midway};
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 
 pub struct Run {
     pub digits: String,
@@ -40,7 +41,7 @@ pub fn run_at(text: &Text, at: usize, marks: &str, complete: impl Fn(&str, usize
         if complete(&run.digits, groups) && !text.joins(run.end, marks) {
             break;
         }
-        let mut next = text.skip(run.end, &en::DASH);
+        let mut next = text.skip(run.end, &vocab::DASH);
         while next < run.end + 3 && text.is_mark(next, marks) {
             next += 1;
         }
@@ -73,26 +74,31 @@ pub fn group_at(text: &Text, at: usize, within: bool) -> Option<Run> {
     if text.is(at, Kind::Digits) {
         return sure(text.key(at).to_owned(), at + 1);
     }
-    if let Some((times, next)) = text.find(at, &en::REPEATS) {
-        if text.has(next, &en::REPEATS) {
+    if let Some((times, next)) = text.find(at, &vocab::REPEATS) {
+        if text.has(next, &vocab::REPEATS) {
             return None;
         }
         let one = group_at(text, next, true).filter(|group| group.digits.len() == 1)?;
         return sure(one.digits.repeat(times), one.end);
     }
-    if let Some(next) = text.after(at, &en::OH) {
-        let spoken =
-            text.has(next, &en::CARDINALS) || text.has(next, &en::OH) || text.has(next, &en::REPEATS);
+    if let Some(next) = text.after(at, &vocab::OH) {
+        let spoken = text.has(next, &vocab::CARDINALS)
+            || text.has(next, &vocab::OH)
+            || text.has(next, &vocab::REPEATS);
         return sure("0".into(), next).filter(|_| within || spoken || text.digits(next, 1..=1).is_some());
     }
-    let (value, end) = small_at(text, at)?;
-    let Some((scale @ (100 | 1000), end)) = text.find(end, &en::SCALES) else {
-        return sure(value.to_string(), end);
+    let bare =
+        || Some((1, at)).filter(|_| text.language != Language::English && text.has(at, &vocab::SCALES));
+    let (value, end) = term_at(text, at).or_else(bare)?;
+    let Some((scale @ (100 | 1000), end)) = text.find(end, &vocab::SCALES) else {
+        return sure(value.to_string(), end).filter(|_| end > at);
     };
-    match text.after(end, &en::AND).and_then(|next| small_at(text, next)) {
+    // Only English says "two hundred five" for two numbers.
+    let joined = text.after(end, &vocab::AND).or((text.language != Language::English).then_some(end));
+    match joined.and_then(|next| small_at(text, next)).filter(|(rest, _)| *rest > 0) {
         Some((rest, end)) => sure((value * scale + rest).to_string(), end),
         None => {
-            Some(Run { digits: (value * scale).to_string(), end, doubtful: text.has(end, &en::CARDINALS) })
+            Some(Run { digits: (value * scale).to_string(), end, doubtful: text.has(end, &vocab::CARDINALS) })
         }
     }
 }

@@ -4,16 +4,27 @@ use email_address::EmailAddress;
 use onbook_flow::{Reading, Value};
 
 use crate::digits::group_at;
-use crate::english as en;
-use crate::span::{Evidence, Span, reading_of};
+use crate::span::{Evidence, Span, each, reading_of};
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 
 /// The marks that addresses have in practice.
 const INNER_MARKS: &str = "._-+%'&=";
 /// In bytes.
 const LONGEST: usize = 254;
 
-pub fn span_at(text: &Text, at: usize) -> Option<Span> {
+/// Beside an address that is written out, words that only might spell one do not count.
+pub fn spans(text: &Text) -> Vec<Span> {
+    let mut spans = each(text, |at| span_at(text, at));
+    if spans.iter().any(|span| span.evidence == Evidence::Plain) {
+        spans.retain(|span| {
+            span.evidence == Evidence::Plain || text.written(span.tokens.clone()).contains('@')
+        });
+    }
+    spans
+}
+
+fn span_at(text: &Text, at: usize) -> Option<Span> {
     let continues = text.glued(at) && (text.is_term(at - 1) || text.is_mark(at - 1, "@_-+%&="));
     let after_dot = text.joins(at.wrapping_sub(1), ".") && text.is_term(at - 2);
     if continues || after_dot || !(text.is_term(at) || text.key(at) == "_") {
@@ -46,7 +57,7 @@ fn chunk_end(text: &Text, at: usize) -> usize {
         end -= 1;
     }
     // "dana@example.com.Thanks" has lost the space after its full stop.
-    let capitalised = |at: usize| text.written(at..at + 1).starts_with(char::is_uppercase);
+    let capitalised = |at: usize| text.is_capitalised(at);
     let runs_on =
         end > at + 6 && text.key(end - 2) == "." && text.key(end - 4) == "." && capitalised(end - 1);
     if runs_on && !capitalised(end - 3) && text.key(end - 1).len() > 2 { end - 2 } else { end }
@@ -63,9 +74,16 @@ fn address(written: &str) -> Option<Value> {
 
 /// A word that is more likely part of the sentence than of the address.
 fn is_carrier(text: &Text, at: usize) -> bool {
-    [&en::LEAD, &en::EMAIL_LEAD, &en::COURTESY, &en::STOP_WORDS, &en::EXCLUDING, &en::QUALIFYING]
-        .iter()
-        .any(|carriers| text.has(at, carriers))
+    [
+        &vocab::LEAD,
+        &vocab::EMAIL_LEAD,
+        &vocab::COURTESY,
+        &vocab::STOP_WORDS,
+        &vocab::EXCLUDING,
+        &vocab::QUALIFYING,
+    ]
+    .iter()
+    .any(|carriers| text.has(at, carriers))
 }
 
 /// Pieces join across a spoken sign, and when they are single letters or digits. Two whole words side by side
@@ -75,8 +93,19 @@ fn spelled_at(text: &Text, start: usize) -> Option<Span> {
     let (mut last_was_short, mut later_start, mut pieces) = (false, None, 0);
     while spelled.len() <= LONGEST {
         let open = spelled.is_empty() || spelled.ends_with(['@', '.', '_', '-', '+']);
-        if let Some((sign, end)) = text.find(at, &en::ADDRESS_SIGNS).filter(|_| !open) {
-            if sign == "@" && (spelled.contains('@') || (pieces == 1 && text.has(start, &en::NOT_A_MAILBOX)))
+        // An address that is written out does not go on from the word before it.
+        if !open
+            && pieces > 0
+            && text.is_term(at)
+            && text.written(at..chunk_end(text, at)).contains('@')
+            && text.key(at).len() > 1
+            && !last_was_short
+        {
+            return None;
+        }
+        if let Some((sign, end)) = text.find(at, &vocab::ADDRESS_SIGNS).filter(|_| !open) {
+            if sign == "@"
+                && (spelled.contains('@') || (pieces == 1 && text.has(start, &vocab::NOT_A_MAILBOX)))
             {
                 return None;
             }
@@ -86,7 +115,7 @@ fn spelled_at(text: &Text, start: usize) -> Option<Span> {
         let paused = last_was_short && text.key(at) == "," && !spelled.contains('@');
         let Some((piece, end)) = piece_at(text, at + usize::from(paused)) else { break };
         let short = piece.chars().count() == 1
-            || text.has(end.saturating_sub(2), &en::REPEATS)
+            || text.has(end.saturating_sub(2), &vocab::REPEATS)
             || piece.bytes().all(|byte| byte.is_ascii_digit());
         if !open {
             let in_domain = spelled.contains('@');
@@ -122,12 +151,12 @@ fn piece_at(text: &Text, at: usize) -> Option<(String, usize)> {
         return None;
     }
     let end = chunk_end(text, at);
-    if end == at + 1 && text.is(at, Kind::Word) && !text.has(at, &en::OH) {
+    if end == at + 1 && text.is(at, Kind::Word) && !text.has(at, &vocab::OH) {
         if let Some(group) = group_at(text, at, false) {
             return Some((group.digits, group.end));
         }
         if let Some((times, next)) =
-            text.find(at, &en::REPEATS).filter(|(_, next)| text.key(*next).len() == 1)
+            text.find(at, &vocab::REPEATS).filter(|(_, next)| text.key(*next).len() == 1)
         {
             return Some((text.key(next).repeat(times), next + 1));
         }

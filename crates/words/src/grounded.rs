@@ -5,17 +5,17 @@ use std::ops::Range;
 
 use onbook_flow::{Field, Json, Reading, Type, Value};
 
-use crate::english as en;
-use crate::locale::Locale;
-use crate::span::{Span, candidates, is_excluded, scan, sole_reading};
+use crate::locale::{Language, Locale};
+use crate::span::{Span, candidates, is_excluded, scan, scan_corrected, sole_reading};
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 use crate::{Setting, agreement, choice, prose};
 
 /// The most items in a list, and members in an object.
 const MOST_ITEMS: usize = 100;
 
 pub fn read(words: &str, reply: &str, ty: &Type, setting: Setting) -> Reading {
-    let reply = Text::new(reply, Locale::new(setting.locale).is_english());
+    let reply = Text::new(reply, Locale::new(setting.locale).language);
     Grounds { reply: &reply, setting, nested: false }.read(words, ty)
 }
 
@@ -33,13 +33,13 @@ impl Grounds<'_> {
             Type::List(item) => self.list(words, item),
             Type::Object(fields) => self.object(words, Some(fields)),
             Type::Dynamic if words.trim_start().starts_with('{') => self.object(words, None),
-            _ => self.item(words, ty, &scan(self.reply, ty, self.setting)),
+            _ => self.item(words, ty, &scan_corrected(self.reply, ty, self.setting)),
         }
     }
 
     /// `spans` are the reply's values of this type.
     fn item(self, words: &str, ty: &Type, spans: &[Span]) -> Reading {
-        let text = Text::new(words, self.reply.english);
+        let text = Text::new(words, self.reply.language);
         match ty {
             Type::List(_) | Type::Object(_) => self.read(words, ty),
             Type::Text | Type::Name | Type::Dynamic => prose::grounded(&text, self.reply, ty),
@@ -69,7 +69,7 @@ impl Grounds<'_> {
 
     fn typed(self, words: &Text, ty: &Type, spans: &[Span]) -> Reading {
         let reply = self.reply;
-        let own = scan(words, ty, self.setting);
+        let own = scan_corrected(words, ty, self.setting);
         let claimed = sole_reading(own.iter());
         let agrees = |span: &&Span| claimed.is_some_and(|claimed| agree(claimed, &span.reading));
         let standing = |span: &&Span| !is_excluded(reply, &span.tokens, ty);
@@ -82,7 +82,7 @@ impl Grounds<'_> {
         // Words in a language that is not read may change the value that stands among them.
         let unread = |at| words.is(at, Kind::Word) && !own.iter().any(|span| span.tokens.contains(&at));
         let quantity = matches!(ty, Type::Money(_) | Type::Date | Type::Time | Type::DateTime);
-        if !reply.english && quantity && (0..words.len()).any(unread) {
+        if reply.language == Language::Other && quantity && (0..words.len()).any(unread) {
             return Reading::Nothing;
         }
         let completed = || {
@@ -128,7 +128,7 @@ impl Grounds<'_> {
     }
 
     fn list(self, words: &str, item: &Type) -> Reading {
-        let text = Text::new(words, self.reply.english);
+        let text = Text::new(words, self.reply.language);
         let pieces = match serde_json::from_str(words) {
             Ok(Json::Array(items)) => items.iter().map(words_of).collect(),
             Ok(Json::Object(_)) => vec![words.to_owned()],
@@ -140,7 +140,7 @@ impl Grounds<'_> {
         if pieces.len() > MOST_ITEMS {
             return Reading::Invalid;
         }
-        let spans = scan(self.reply, item, self.setting);
+        let spans = scan_corrected(self.reply, item, self.setting);
         let mut values = Vec::new();
         for piece in pieces {
             match settled(self.item(&piece, item, &spans)) {
@@ -210,7 +210,7 @@ fn split(text: &Text, values: &[Span]) -> Vec<String> {
         if let Some(value) = values.next_if(|span| span.tokens.start <= at) {
             at = at.max(value.tokens.end);
         } else if let Some(end) = text
-            .after(at, &en::LIST_SEPARATOR)
+            .after(at, &vocab::LIST_SEPARATOR)
             .or((text.key(at) == "," && !cuts_numeral(text, &(at + 1..text.len()))).then_some(at + 1))
         {
             pieces.push(start..at);
@@ -220,7 +220,7 @@ fn split(text: &Text, values: &[Span]) -> Vec<String> {
         }
     }
     pieces.push(start..text.len());
-    pieces.retain(|piece| piece.clone().any(|at| text.is_term(at) && !text.has(at, &en::COURTESY)));
+    pieces.retain(|piece| piece.clone().any(|at| text.is_term(at) && !text.has(at, &vocab::COURTESY)));
     pieces.into_iter().map(|piece| text.written(piece).to_owned()).collect()
 }
 

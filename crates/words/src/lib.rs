@@ -3,12 +3,16 @@
 mod agreement;
 mod choice;
 mod clock;
+mod compound;
 mod date;
+mod date_digits;
 mod digits;
+mod elaborated;
 mod email;
-mod english;
+
 mod grounded;
 mod intent;
+mod lexicon;
 mod locale;
 mod moment;
 mod money;
@@ -17,14 +21,17 @@ mod particulars;
 mod phone;
 mod plain;
 mod prose;
+mod several;
 mod span;
 mod text;
+mod vocabulary;
 mod write;
 
 use jiff::ZonedDateTime;
 use onbook_flow::{Agreement, Reading, Type, UserIntent, Value};
 
-use crate::locale::Locale;
+pub use crate::locale::Language;
+pub use crate::several::Wanted;
 use crate::text::Text;
 
 /// When and where the words were said.
@@ -47,6 +54,29 @@ pub fn read_answer(reply: &str, question: &str, ty: &Type, setting: Setting) -> 
     plain::whole(reply, question, ty, setting)
 }
 
+/// The words for each variable, by its index, when the reply is nothing but values that each belong to just one.
+/// At a `read_back` it must also refuse or ask for a change: "no, make it 7 pm".
+pub fn pick_values(
+    reply: &str,
+    question: &str,
+    wanted: &[Wanted],
+    read_back: bool,
+    setting: Setting,
+) -> Option<Vec<(usize, String)>> {
+    several::pick(reply, question, wanted, read_back, setting)
+}
+
+/// `Yes` or `No` when the reply's other words only restate the question or close the conversation, and give
+/// nothing for any variable: "yes, please book the table", "no, I don't need a ticket now".
+pub fn elaborated_answer(reply: &str, question: &str, wanted: &[Wanted], locale: &str) -> Agreement {
+    elaborated::read(reply, question, wanted, locale).unwrap_or(Agreement::Unclear)
+}
+
+/// The answer, when the reply is nothing but an author's own words for yes, or for no.
+pub fn authored_answer(reply: &str, yes: &[String], no: &[String], locale: &str) -> Option<bool> {
+    agreement::authored(&Text::new(reply, Language::of(locale)), yes, no)
+}
+
 /// Reads the words that a model picked out of `reply`. `Nothing` when the reply does not bear them out, and
 /// `Invalid` when it does and they are no value of the type.
 pub fn read_grounded(words: &str, reply: &str, ty: &Type, setting: Setting) -> Reading {
@@ -65,12 +95,20 @@ pub fn agreement(reply: &str, question: &str, locale: &str) -> Agreement {
 
 /// `Human`, `Cancel`, `Repeat` or `Decline`, when the whole reply surely says that and nothing else.
 pub fn plain_intent(reply: &str, locale: &str) -> Option<UserIntent> {
-    intent::read(&Text::new(reply, Locale::new(locale).is_english()))
+    intent::read(&Text::new(reply, Language::of(locale)))
 }
 
 /// Whether the words of `phrase` stand in `reply`, whatever their case and punctuation.
 pub fn mentions(reply: &str, phrase: &str) -> bool {
-    !prose::places(&Text::new(reply, true), &Text::new(phrase, true)).is_empty()
+    !prose::places(&Text::new(reply, Language::Other), &Text::new(phrase, Language::Other)).is_empty()
+}
+
+/// The words of `reply` that were read as `value`.
+pub fn as_typed<'a>(value: &Value, reply: &'a str, ty: &Type, setting: Setting) -> Option<&'a str> {
+    let text = Text::new(reply, Language::of(setting.locale));
+    let spans = span::scan(&text, ty, setting);
+    let span = spans.into_iter().find(|span| span::candidates(&span.reading).contains(value))?;
+    Some(text.written(span.tokens))
 }
 
 /// A value as people write it: `$1,900`, `Thursday, March 4, 2027`, `2:30 PM`, `yes`, `a, b and c`.

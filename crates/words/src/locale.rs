@@ -8,9 +8,32 @@ pub enum DateOrder {
     Unsettled,
 }
 
+/// The languages that have a vocabulary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    English,
+    Spanish,
+    French,
+    German,
+    Other,
+}
+
+impl Language {
+    /// The language of a BCP 47 tag.
+    pub fn of(tag: &str) -> Self {
+        Locale::new(tag).language
+    }
+
+    /// The language that a yes is read in.
+    pub(crate) fn or_english(self) -> Self {
+        if self == Self::Other { Self::English } else { self }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Locale {
-    language: [u8; 2],
+    pub language: Language,
+    code: [u8; 2],
     region: [u8; 2],
 }
 
@@ -28,11 +51,14 @@ impl Locale {
             _ if listed(language, "de es fi fr hu it nl pl pt ro ru tr") => language,
             _ => *b"??",
         });
-        Self { language, region: region.map(|byte| byte.to_ascii_uppercase()) }
-    }
-
-    pub fn language(&self) -> &str {
-        str::from_utf8(&self.language).unwrap_or_default()
+        let known = match &language {
+            b"en" => Language::English,
+            b"es" => Language::Spanish,
+            b"fr" => Language::French,
+            b"de" => Language::German,
+            _ => Language::Other,
+        };
+        Self { language: known, code: language, region: region.map(|byte| byte.to_ascii_uppercase()) }
     }
 
     pub fn region(&self) -> &str {
@@ -40,16 +66,16 @@ impl Locale {
     }
 
     pub fn is_english(self) -> bool {
-        self.language == *b"en"
+        self.code == *b"en"
     }
 
     /// The decimal mark, and the mark between thousands.
     pub fn separators(self) -> (&'static str, &'static str) {
-        match &self.language {
+        match &self.code {
             b"es" if listed(self.region, "MX US PR GT HN NI PA PE SV DO") => (".", ","),
             b"de" | b"it" if listed(self.region, "CH LI") => (".", "'"),
-            _ if listed(self.language, "de es it nl pt da el id ro tr vi hr sl sr ca is") => (",", "."),
-            _ if listed(self.language, "fr ru pl cs sk sv nb nn no fi uk hu bg lt lv et") => (",", "\u{a0}"),
+            _ if listed(self.code, "de es it nl pt da el id ro tr vi hr sl sr ca is") => (",", "."),
+            _ if listed(self.code, "fr ru pl cs sk sv nb nn no fi uk hu bg lt lv et") => (",", "\u{a0}"),
             _ => (".", ","),
         }
     }
@@ -57,7 +83,7 @@ impl Locale {
     pub fn date_order(self) -> DateOrder {
         if self.is_english() && listed(self.region, "US PH PR GU") {
             DateOrder::MonthFirst
-        } else if listed(self.region, "US CA ZA") || listed(self.language, "zh ja ko hu sv lt mn ??") {
+        } else if listed(self.region, "US CA ZA") || listed(self.code, "zh ja ko hu sv lt mn ??") {
             DateOrder::Unsettled
         } else {
             DateOrder::DayFirst
@@ -66,15 +92,15 @@ impl Locale {
 
     /// The mark between the parts of a date in digits.
     pub fn date_separator(self) -> char {
-        if listed(self.language, "de ru pl cs sk fi nb nn no da tr uk ro") { '.' } else { '/' }
+        if listed(self.code, "de ru pl cs sk fi nb nn no da tr uk ro") { '.' } else { '/' }
     }
 
     pub fn writes_am_pm(self) -> bool {
         self.is_english() && listed(self.region, "US CA AU NZ IN PH PR GU")
     }
 
-    /// Whether `7:30` on its own is surely in the morning.
+    /// Whether `9:30` on its own is in the morning.
     pub fn assumes_24_hours(self) -> bool {
-        !self.is_english() && listed(self.region, "DE AT CH FR BE ES IT NL PT PL SE NO DK FI CZ RU")
+        !self.is_english() && listed(self.region, "DE AT CH FR BE IT NL PT PL SE NO DK FI CZ RU")
     }
 }

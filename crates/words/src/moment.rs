@@ -6,11 +6,11 @@ use jiff::{SignedDuration, Timestamp, Unit, ZonedDateTime};
 use onbook_flow::{Reading, Type, Value};
 
 use crate::clock::{Clock, clock_at};
-use crate::date::{Calendar, Days, length_at};
-use crate::english::{self as en, DayPart};
+use crate::date::{Calendar, Days, direction_at, length_at};
 use crate::locale::Locale;
 use crate::span::{Evidence, Span, reading_of, starts_midway};
 use crate::text::{Kind, Text};
+use crate::vocabulary::{self as vocab, DayPart};
 
 #[derive(Default)]
 struct Moment {
@@ -32,23 +32,24 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, now: &ZonedDateTime, locale: L
             Type::Time => Value::Time(Time::new(local.hour(), local.minute(), 0, 0).ok()?),
             _ => Value::DateTime(instant),
         };
-        let span = Span::one(at..end, Some(value)).only(Evidence::Weak, text.has(at, &en::NOW));
-        return Some(span.only(Evidence::Partial, *ty == Type::Date && !text.has(at, &en::NOW)));
+        let span = Span::one(at..end, Some(value)).only(Evidence::Weak, text.has(at, &vocab::NOW));
+        return Some(span.only(Evidence::Partial, *ty == Type::Date && !text.has(at, &vocab::NOW)));
     }
     let moment = moment_at(&Calendar { text, today: now.date(), locale }, at)?;
     let Moment { days, clock, part, zone, end } = &moment;
-    let (reading, weak, more) = match (ty, days, clock) {
+    let vague = part.is_some() && clock.is_none() && days.as_ref().is_some_and(|days| days.end < *end);
+    let (reading, weak, joint) = match (ty, days, clock) {
         (Type::Date, Some(days), _) => {
             let reading = reading_of(days.dates.iter().copied().map(Value::Date).collect(), days.several());
-            (reading, days.weak, clock.is_some() || (part.is_some() && days.end < *end))
+            (reading, days.weak, clock.is_some())
         }
         (Type::Time, _, Some(clock)) => {
             let reading =
                 reading_of(clock.times(*part).into_iter().map(Value::Time).collect(), Reading::Ambiguous);
             (
                 reading,
-                clock.bare && part.is_none() && !text.follows(at, &en::AT) && days.is_none(),
-                days.is_some() || zone.is_some(),
+                clock.bare && part.is_none() && !text.follows(at, &vocab::AT) && days.is_none(),
+                days.is_some(),
             )
         }
         (Type::DateTime, Some(days), Some(clock)) => (instants(&moment, days, clock, now), false, false),
@@ -56,8 +57,11 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, now: &ZonedDateTime, locale: L
     };
     let doubtful = clock.is_some_and(|clock| clock.doubtful)
         || *zone == Some("")
+        || (zone.is_some() && *ty != Type::DateTime)
+        || vague
         || (weak && reading == Reading::Invalid);
-    Some(Span::new(at..*end, reading).only(Evidence::Weak, weak).only(Evidence::Partial, more || doubtful))
+    let span = Span::new(at..*end, reading).only(Evidence::Weak, weak).only(Evidence::Joint, joint);
+    Some(span.only(Evidence::Partial, doubtful))
 }
 
 /// An RFC 3339 timestamp, with its offset.
@@ -69,20 +73,20 @@ fn stamp_at(text: &Text, at: usize) -> Option<(Timestamp, usize)> {
 
 /// "now", "in two hours", "ten minutes ago".
 fn soon_at(text: &Text, at: usize, now: &ZonedDateTime, locale: Locale) -> Option<(Timestamp, usize)> {
-    if let Some(end) = text.after(at, &en::NOW) {
+    if let Some(end) = text.after(at, &vocab::NOW) {
         return Some((now.timestamp(), end));
     }
     let minutes_at = |at| {
-        text.find(at, &en::SHORT_WHILES).or_else(|| match length_at(text, at, locale)? {
+        text.find(at, &vocab::SHORT_WHILES).or_else(|| match length_at(text, at, locale)? {
             (Unit::Hour, hours, end) => Some((hours * 60, end)),
             (Unit::Minute, minutes, end) => Some((minutes, end)),
             _ => None,
         })
     };
-    let start = text.skip(at, &en::IN);
+    let (direction, start) = direction_at(text, at);
     let (first, next) = minutes_at(start)?;
-    let (second, end) = minutes_at(text.skip(next, &en::AND)).unwrap_or((0, next));
-    let (sign, end) = text.find(end, &en::FROM_NOW).or((start > at).then_some((1, end)))?;
+    let (second, end) = minutes_at(text.skip(next, &vocab::AND)).unwrap_or((0, next));
+    let (sign, end) = text.find(end, &vocab::FROM_NOW).or(direction.map(|sign| (sign, end)))?;
     Some((now.timestamp().checked_add(SignedDuration::from_mins(sign * (first + second))).ok()?, end))
 }
 
@@ -93,27 +97,33 @@ fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
         let first = moment.end == start;
         let paused = if first { start } else { text.skip_mark(moment.end, ",") };
         let iso = text.key(paused) == "t" && text.glued(paused);
-        let at =
-            if first { start } else { text.skip(text.skip(paused + usize::from(iso), &en::AT), &en::ON) };
+        let at = if first {
+            start
+        } else {
+            text.skip(text.skip(paused + usize::from(iso), &vocab::AT), &vocab::ON)
+        };
+        let part = text.find(paused, &vocab::DAY_PARTS).filter(|_| moment.part.is_none());
+        let greets = text.follows(at, &vocab::GREETING);
+        // "Mañana" is tomorrow, but not in "por la mañana".
         if moment.days.is_none()
-            && let Some(days) = calendar.days_at(at)
+            && !greets
+            && let Some(days) = calendar.days_at(at).filter(|days| {
+                part.is_none_or(|(_, end)| end < days.end || text.has(at, &vocab::TODAYS_PARTS))
+            })
         {
             // "tonight" and "this evening" say both.
-            moment.part = moment.part.or(text.find(days.end - 1, &en::DAY_PARTS).map(|(part, _)| part));
+            moment.part = moment.part.or(text.find(at, &vocab::TODAYS_PARTS).map(|(part, _)| part));
             moment.end = days.end;
             moment.days = Some(days);
-        } else if moment.part.is_none()
-            && !text.follows(at, &en::GREETING)
-            && let Some((part, end)) = text.find(paused, &en::DAY_PARTS)
-        {
+        } else if let Some((part, end)) = part.filter(|_| !greets) {
             (moment.part, moment.end) = (Some(part), end);
         } else if moment.clock.is_none()
             && let Some(clock) = clock_at(text, at, calendar.locale)
         {
-            let introduced = text.follows(at, &en::AT) || text.has(clock.end, &en::DAY_PARTS);
+            let introduced = text.follows(at, &vocab::AT) || text.has(clock.end, &vocab::DAY_PARTS);
             let noun_follows = text.is(clock.end, Kind::Word)
-                && !text.has(clock.end, &en::STOP_WORDS)
-                && !text.has(clock.end, &en::MOVES);
+                && !text.has(clock.end, &vocab::STOP_WORDS)
+                && !text.has(clock.end, &vocab::MOVES);
             let beside_part = moment.part.is_some() && at == moment.end && !noun_follows;
             let counts_something = clock.bare && !introduced && !beside_part;
             if counts_something && !first {
@@ -136,18 +146,18 @@ fn moment_at(calendar: &Calendar, start: usize) -> Option<Moment> {
 
 /// A zone's name, which is empty if the words name a zone that is not known: "IST", "Tokyo time", "UTC+2".
 fn zone_at(text: &Text, at: usize) -> Option<(&'static str, usize)> {
-    if let Some((zone, end)) = text.find(at, &en::ZONES) {
+    if let Some((zone, end)) = text.find(at, &vocab::ZONES) {
         let offset = text.is_mark(end, "+-") && text.is(end + 1, Kind::Digits);
-        return Some(if offset { ("", end + 2) } else { (zone, text.skip(end, &en::TIME_WORD)) });
+        return Some(if offset { ("", end + 2) } else { (zone, text.skip(end, &vocab::TIME_WORD)) });
     }
     let written = text.written(at..at + 1);
     let abbreviation = (3..=4).contains(&written.len())
         && written.ends_with('T')
-        && !text.has(at, &en::MOVES)
-        && !text.has(at, &en::WHICH)
-        && !text.has(at, &en::WEEKDAYS)
-        && !text.has(at, &en::MONTHS);
-    let place = text.after(at + 1, &en::TIME_WORD).filter(|_| written.starts_with(char::is_uppercase));
+        && !text.has(at, &vocab::MOVES)
+        && !text.has(at, &vocab::WHICH)
+        && !text.has(at, &vocab::WEEKDAYS)
+        && !text.has(at, &vocab::MONTHS);
+    let place = text.after(at + 1, &vocab::TIME_WORD).filter(|_| written.starts_with(char::is_uppercase));
     place.or(abbreviation.then_some(at + 1)).map(|end| ("", end))
 }
 

@@ -3,11 +3,11 @@
 use onbook_flow::{Reading, Value};
 use rust_decimal::Decimal;
 
-use crate::english as en;
 use crate::locale::Locale;
 use crate::number::{Number, after_sign, count_at, number_at, small_at};
 use crate::span::{Evidence, Span, starts_midway};
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 
 /// ISO 4217 codes that are not also English words.
 const CODES: &str = "USD EUR GBP JPY CNY CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RUB UAH INR PKR LKR NPR \
@@ -32,11 +32,11 @@ pub fn currency_at<'a>(text: &Text, at: usize, wanted: Option<&'a str>) -> Optio
     let other_sign =
         || text.key(at).starts_with(|c| CURRENCY_SIGNS.contains(&c)).then_some((NO_CODE, at + 1));
     let lettered = || {
-        text.find_in_any_language(at, &en::DOLLAR_LETTERS)
+        text.find(at, &vocab::DOLLAR_LETTERS)
             .filter(|_| text.key(at + 1) == "$" && text.glued(at + 1))
             .map(|(code, _)| (code, at + 2))
     };
-    text.find_in_any_language(at, &en::CURRENCIES).or_else(lettered).or_else(other_sign).or_else(|| {
+    text.find(at, &vocab::CURRENCIES).or_else(lettered).or_else(other_sign).or_else(|| {
         let key = Some(text.key(at)).filter(|key| key.len() == 3 && text.is(at, Kind::Word))?;
         let mut codes = CODES.split(' ').chain(wanted);
         codes.find(|code| code.eq_ignore_ascii_case(key)).map(|code| (code, at + 1))
@@ -60,6 +60,11 @@ pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> 
     let prefixed = currencies(unsigned);
     let start = if prefixed > unsigned { after_sign(text, prefixed) } else { prefixed };
     let Number { mut value, mut end, evidence } = amount_at(text, start, locale)?;
+    // "dos millones de euros"
+    if let Some(next) = text.after(end, &vocab::OF).filter(|next| currency_at(text, *next, wanted).is_some())
+    {
+        end = next;
+    }
     let bare_end = end;
     // A sign that touches the digits after it belongs to them.
     if !(text.is(end, Kind::Mark) && text.glued(end + 1) && text.is(end + 1, Kind::Digits)) {
@@ -68,15 +73,21 @@ pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> 
             && currency_at(text, end + 1, wanted).is_some();
         end = currencies(end + usize::from(hyphen));
     }
-    if text.has(end, &en::PERCENT) {
+    // "75 USD million"
+    if let Some((scale, next)) =
+        text.find(end, &vocab::SCALES).filter(|(scale, _)| end > bare_end && *scale >= 1_000_000)
+    {
+        (value, end) = (value.and_then(|value| Some(value.checked_mul(scale.into())?.normalize())), next);
+    }
+    if text.has(end, &vocab::PERCENT) {
         return Some(Span::new(at..end + 1, Reading::Invalid).only(Evidence::Partial, true));
     }
-    if let Some((codes, next)) = text.find(end, &en::CENTS).filter(|_| named.is_empty()) {
+    if let Some((codes, next)) = text.find(end, &vocab::CENTS).filter(|_| named.is_empty()) {
         named.push(codes);
         (value, end) = (value.map(|cents| (cents / Decimal::ONE_HUNDRED).normalize()), next);
     } else if let Some((cents, codes, next)) = cents_at(text, end, end > bare_end) {
         // "two hundred and fifty cents" is 2.50 or 200.50.
-        if named.is_empty() && text.follows(end, &en::SCALES) {
+        if named.is_empty() && text.follows(end, &vocab::SCALES) {
             return Some(Span::new(at..next, Reading::Invalid).only(Evidence::Partial, true));
         }
         named.extend(codes);
@@ -105,16 +116,17 @@ fn fits(named: &[&str], wanted: Option<&str>) -> bool {
 }
 
 fn amount_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
-    if let Some(end) = text.after(at, &en::ONE).filter(|end| text.is(*end, Kind::Word))
-        && currency_at(text, end, None).is_some()
+    if let Some(end) = text.after(at, &vocab::ONE).filter(|end| text.is(*end, Kind::Word))
+        && currency_at(text, end, None).is_some_and(|(_, next)| !text.is(next, Kind::Digits))
     {
         return Some(Number { value: Some(Decimal::ONE), end, evidence: Evidence::Plain });
     }
     let mut number = number_at(text, at, locale)?;
-    if text.has(at, &en::LOOSE_COUNTS) {
+    if text.has(at, &vocab::LOOSE_COUNTS) {
         number.evidence = Evidence::Partial;
     }
-    if let Some((scale, end)) = text.find(number.end, &en::MONEY_SCALES).filter(|_| text.glued(number.end)) {
+    if let Some((scale, end)) = text.find(number.end, &vocab::MONEY_SCALES).filter(|_| text.glued(number.end))
+    {
         number.value = number.value.and_then(|value| Some(value.checked_mul(scale.into())?.normalize()));
         number.end = end;
     }
@@ -123,14 +135,15 @@ fn amount_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
 
 /// "and fifty cents". Straight after the currency's name the unit may be left out, if nothing else follows.
 fn cents_at(text: &Text, at: usize, after_currency: bool) -> Option<(i64, Option<&'static str>, usize)> {
-    if let Some((hundredths, end)) = text.find(at, &en::ADDED_FRACTIONS) {
+    if let Some((hundredths, end)) = text.find(at, &vocab::ADDED_FRACTIONS) {
         return Some((hundredths, None, end));
     }
-    let (cents, end) = count_at(text, text.skip(text.skip_mark(at, ","), &en::AND))?;
-    if let Some((codes, end)) = text.find(end, &en::CENTS) {
+    let (cents, end) =
+        count_at(text, text.skip(text.skip(text.skip_mark(at, ","), &vocab::AND), &vocab::CENTS_JOINER))?;
+    if let Some((codes, end)) = text.find(end, &vocab::CENTS) {
         return Some((cents, Some(codes), end));
     }
-    let ends = end == text.len() || text.has(end, &en::COURTESY) || text.is_mark(end, ".,!");
+    let ends = end == text.len() || text.has(end, &vocab::COURTESY) || text.is_mark(end, ".,!");
     let alone = after_currency && cents >= 10 && text.key(at) != "," && ends && !text.joins(end, ".,");
     alone.then_some((cents, None, end))
 }
@@ -138,7 +151,7 @@ fn cents_at(text: &Text, at: usize, after_currency: bool) -> Option<(i64, Option
 /// "twelve fifty" is 12.50 or 1,250.
 fn spoken_price(text: &Text, whole: Decimal, start: usize, at: usize) -> Option<(Vec<Value>, usize)> {
     small_at(text, start).filter(|(_, end)| *end == at)?;
-    let (rest, end) = match text.after(at, &en::OH) {
+    let (rest, end) = match text.after(at, &vocab::OH) {
         Some(next) => small_at(text, next).filter(|(rest, _)| *rest < 10)?,
         None => small_at(text, at).filter(|(rest, _)| *rest >= 10)?,
     };

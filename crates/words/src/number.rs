@@ -3,10 +3,11 @@
 use onbook_flow::{Type, Value};
 use rust_decimal::Decimal;
 
-use crate::english as en;
-use crate::locale::Locale;
+use crate::lexicon::Lexicon;
+use crate::locale::{Language, Locale};
 use crate::span::{Evidence, Span, starts_midway};
-use crate::text::{Kind, Lexicon, Text};
+use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 
 /// In tokens. Anything longer has more digits than a decimal holds, or is no numeral.
 const LONGEST_NUMERAL: usize = 24;
@@ -35,7 +36,12 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, locale: Locale) -> Option<Span
     {
         number = Some(Number { evidence: Evidence::Partial, ..Number::plain(place, end) });
     }
-    let Number { value, end, evidence } = number?;
+    let Number { mut value, mut end, evidence } = number?;
+    let is_amount = text.follows(at, &vocab::CURRENCIES);
+    if let Some((scale, next)) = text.find(end, &vocab::MONEY_SCALES).filter(|_| is_amount && text.glued(end))
+    {
+        (value, end) = (value.and_then(|value| value.checked_mul(scale.into())), next);
+    }
     let value = value
         .filter(|value| *ty == Type::Number || value.is_integer())
         .map(|value| Value::Number(if start > at { -value } else { value }.normalize()));
@@ -45,18 +51,33 @@ pub fn span_at(text: &Text, at: usize, ty: &Type, locale: Locale) -> Option<Span
 /// Steps over a minus sign.
 pub fn after_sign(text: &Text, at: usize) -> usize {
     let dash = text.key(at) == "-" && text.glued(at + 1);
-    if dash { at + 1 } else { text.skip(at, &en::MINUS) }
+    if dash { at + 1 } else { text.skip(at, &vocab::MINUS) }
 }
 
 /// From zero to ninety-nine, in words.
 pub fn small_at(text: &Text, at: usize) -> Option<(i64, usize)> {
-    let (value, end) = text.find(at, &en::CARDINALS)?;
-    Some(with_units(text, value, end, &en::CARDINALS).unwrap_or((value, end)))
+    let (value, end) = text.find(at, &vocab::CARDINALS)?;
+    Some(joined(text, value, end, &vocab::CARDINALS).unwrap_or((value, end)))
 }
 
-fn with_units(text: &Text, tens: i64, at: usize, units: &Lexicon<i64>) -> Option<(i64, usize)> {
-    let (unit, end) = text.find(at + usize::from(text.joins(at, "-")), units)?;
-    (tens >= 20 && (1..10).contains(&unit)).then_some((tens + unit, end))
+/// Tens and units, of which `first` has been read: "forty-two", "soixante et onze", "zweiundvierzig".
+fn joined(text: &Text, first: i64, at: usize, rest: &Lexicon<i64>) -> Option<(i64, usize)> {
+    let past_hyphen = |at: usize| at + usize::from(text.joins(at, "-"));
+    let joiner = text.after(past_hyphen(at), &vocab::TENS_JOINER);
+    let (second, end) = text.find(past_hyphen(joiner.unwrap_or(at)), rest)?;
+    let (tens, units) = match text.language {
+        Language::German => joiner.map(|_| (second, first))?,
+        _ => (first, second),
+    };
+    let room = if text.language == Language::French && matches!(tens, 60 | 80) { 20 } else { 10 };
+    ((20..100).contains(&tens) && tens % 10 == 0 && (1..room).contains(&units)).then_some((tens + units, end))
+}
+
+/// Below a thousand, in words that need no scale: "forty", "quinientos doce".
+pub fn term_at(text: &Text, at: usize) -> Option<(i64, usize)> {
+    let Some((hundreds, next)) = text.find(at, &vocab::HUNDREDS) else { return small_at(text, at) };
+    let (rest, end) = small_at(text, next).filter(|(rest, _)| *rest > 0).unwrap_or((0, next));
+    Some((hundreds + rest, end))
 }
 
 /// One or two digits, or the same in words.
@@ -65,13 +86,58 @@ pub fn count_at(text: &Text, at: usize) -> Option<(i64, usize)> {
 }
 
 pub fn ordinal_at(text: &Text, at: usize) -> Option<(i64, usize)> {
-    if let Some(value) = text.digits(at, 1..=9) {
-        return Some((value, text.after(at + 1, &en::ORDINAL_SUFFIX)?));
+    let Some(value) = text.digits(at, 1..=9) else { return spelled_ordinal_at(text, at) };
+    let dotted = text.key(at + 1) == "." && text.glued(at + 1);
+    // In German a point makes an ordinal, unless it ends the sentence.
+    let german = text.language == Language::German
+        && dotted
+        && !(text.glued(at + 2) && text.is(at + 2, Kind::Digits))
+        && (text.follows(at, &vocab::THE)
+            || (text.is(at + 2, Kind::Word) && !text.has(at + 2, &vocab::COURTESY)));
+    let suffix = at + 1 + usize::from(dotted && text.glued(at + 2));
+    let suffixed = text.after(suffix, &vocab::ORDINAL_SUFFIX);
+    let suffixed = suffixed.filter(|_| text.glued(suffix) || text.language == Language::English);
+    Some((value, suffixed.or(german.then_some(at + 2))?))
+}
+
+/// Number words of which the last is an ordinal: "two hundred and first", "trigésimo segundo".
+fn spelled_ordinal_at(text: &Text, start: usize) -> Option<(i64, usize)> {
+    let (mut parts, mut room, mut at, mut found) = (Vec::<i64>::new(), i64::MAX, start, None);
+    while at < start + LONGEST_NUMERAL {
+        let ordinal = || {
+            let compound = |(first, next)| joined(text, first, next, &vocab::ORDINALS);
+            text.find(at, &vocab::CARDINALS).and_then(compound).or_else(|| text.find(at, &vocab::ORDINALS))
+        };
+        let either =
+            |ordinal: Option<_>, cardinal: Option<_>| Some((ordinal.or(cardinal)?, ordinal.is_some()));
+        let scale = either(text.find(at, &vocab::ORDINAL_SCALES), text.find(at, &vocab::SCALES));
+        let (end, is_ordinal) = if let Some(((scale, end), is_ordinal)) = scale {
+            let smaller = parts.iter().position(|part| *part < scale).unwrap_or(parts.len());
+            let count: i64 = parts.drain(smaller..).sum();
+            parts.push(count.max(1).checked_mul(scale).filter(|part| *part < i64::MAX / 64)?);
+            room = scale;
+            (end, is_ordinal)
+        } else if let Some(((term, end), is_ordinal)) = either(ordinal(), term_at(text, at))
+            && term < room
+        {
+            parts.push(term);
+            // Only Spanish puts ordinals in a row.
+            let round = [100, 10].into_iter().find(|size| term % size == 0);
+            room = round.filter(|_| text.language == Language::Spanish).unwrap_or(0);
+            (end, is_ordinal)
+        } else {
+            break;
+        };
+        if is_ordinal {
+            found = Some((parts.iter().sum(), end));
+        }
+        if is_ordinal && text.language != Language::Spanish {
+            break;
+        }
+        at = if room >= 100 { text.skip(end, &vocab::AND) } else { end };
+        at += usize::from(text.joins(at, "-"));
     }
-    match text.find(at, &en::CARDINALS) {
-        Some((tens, end)) => with_units(text, tens, end, &en::ORDINALS),
-        None => text.find(at, &en::ORDINALS).filter(|_| !text.has(at.wrapping_sub(1), &en::A_MOMENT)),
-    }
+    found.filter(|_| !text.has(start.wrapping_sub(1), &vocab::A_MOMENT))
 }
 
 /// A number with no sign.
@@ -80,14 +146,11 @@ pub fn number_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     if let Some(first) = number.value {
         let before = number.end;
         number.value = scaled(text, first, &mut number.end, locale);
-        if number.end > before && number.evidence == Evidence::Weak && text.has(at, &en::CARDINALS) {
+        if number.end > before && number.evidence == Evidence::Weak && text.has(at, &vocab::CARDINALS) {
             number.evidence = Evidence::Plain;
         }
     }
-    let unread = match text.english {
-        true => text.after(number.end, &en::INEXACT).or_else(|| text.after(number.end, &en::SCALES)),
-        false => text.find_in_any_language(number.end, &en::FOREIGN_SCALES).map(|(_, end)| end),
-    };
+    let unread = text.after(number.end, &vocab::INEXACT).or_else(|| text.after(number.end, &vocab::SCALES));
     if let Some(end) = unread {
         (number.value, number.end) = (None, end);
     }
@@ -101,23 +164,32 @@ fn first_term(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     if !text.is(at, Kind::Word) {
         return numeral_at(text, at, locale);
     }
-    if let Some((value, end)) = small_at(text, at) {
+    let loose = text.find(at, &vocab::LOOSE_COUNTS);
+    if let Some((value, end)) = term_at(text, at).filter(|(_, end)| loose.is_none_or(|loose| loose.1 <= *end))
+    {
         let evidence = if value == 1 { Evidence::Weak } else { Evidence::Plain };
         return Some(Number { evidence, ..Number::plain(value, end) });
     }
-    if let Some((value, end)) = text.find(at, &en::LOOSE_COUNTS) {
+    if let Some((value, end)) = loose {
         return Some(Number { evidence: Evidence::Weak, ..Number::plain(value, end) });
     }
     if spoken_decimals(text, at).is_some() {
         return Some(Number::plain(0, at));
     }
-    let (value, end) = match text.find(at, &en::FRACTIONS) {
-        Some((hundredths, end)) => (Decimal::new(hundredths, 2), end),
-        // A scale on its own opens a reply ("hundred and five"), or else is inexact ("a few hundred").
-        None if at == 0 && text.key(at).len() > 5 && text.has(at, &en::SCALES) => (Decimal::ONE, at),
-        None => (Decimal::ONE, text.after(at, &en::ONE)?),
+    if let Some((hundredths, end)) = text.find(at, &vocab::MIXED_NUMBERS) {
+        return Some(Number::plain(Decimal::new(hundredths, 2).normalize(), end));
+    }
+    let opens = match text.language {
+        Language::English => at == 0 && text.key(at).len() > 5,
+        _ => text.key(at).len() > 2 && !text.follows(at, &vocab::VAGUE),
     };
-    text.has(end, &en::SCALES).then(|| Number::plain(value, end))
+    let (value, end) = match text.find(at, &vocab::FRACTIONS) {
+        Some((hundredths, end)) => (Decimal::new(hundredths, 2), end),
+        // A scale on its own counts once ("hundred and five", "mil"), unless it is inexact ("a few hundred").
+        None if opens && text.has(at, &vocab::SCALES) => (Decimal::ONE, at),
+        None => (Decimal::ONE, text.after(at, &vocab::ONE)?),
+    };
+    text.has(end, &vocab::SCALES).then(|| Number::plain(value, end))
 }
 
 /// Carries on from a number's first term through its scales and fractions, moving `at` past them.
@@ -127,12 +199,15 @@ fn scaled(text: &Text, first: Decimal, at: &mut usize, locale: Locale) -> Option
     loop {
         if let Some((fraction, end)) = spoken_decimals(text, *at).filter(|_| group.is_integer()) {
             (group, *at) = (group.checked_add(fraction)?, end);
-        } else if let Some((hundredths, end)) = text.find(*at, &en::ADDED_FRACTIONS) {
-            let of = if text.follows(*at, &en::SCALES) { last_scale } else { 1 };
+        } else if let Some((hundredths, end)) = text.find(*at, &vocab::ADDED_FRACTIONS) {
+            let of = if text.follows(*at, &vocab::SCALES) { last_scale } else { 1 };
             (group, *at) = (group.checked_add(Decimal::new(hundredths * of, 2))?, end);
         }
-        let Some((scale, end)) = scale_at(text, *at).filter(|(scale, _)| *scale < ceiling) else { break };
-        if scale < 1000 && last_scale == scale {
+        let Some((scale, end)) = scale_at(text, *at) else { break };
+        if counts_in_thousands(ceiling, scale) {
+            let thousands = total % Decimal::from(scale);
+            (total, group) = (total - thousands, group.checked_add(thousands)?);
+        } else if scale >= ceiling || (scale < 1000 && last_scale == scale) {
             break;
         }
         (group, *at, last_scale) = (group.checked_mul(scale.into())?.normalize(), end, scale);
@@ -146,37 +221,59 @@ fn scaled(text: &Text, first: Decimal, at: &mut usize, locale: Locale) -> Option
     total.checked_add(group)
 }
 
+/// "two thousand million", and its everyday form in Spanish, "dos mil millones".
+fn counts_in_thousands(scale: i64, next: i64) -> bool {
+    scale == 1000 && next == 1_000_000
+}
+
 fn scale_at(text: &Text, at: usize) -> Option<(i64, usize)> {
-    text.find(at + usize::from(text.joins(at, "-")), &en::SCALES)
+    text.find(at + usize::from(text.joins(at, "-")), &vocab::SCALES)
 }
 
 /// The part that follows a scale: the "five" of "two hundred and five".
 fn next_term(text: &Text, at: usize, scale: i64, locale: Locale) -> Option<(Decimal, usize)> {
-    if scale < 100 || text.key(at - 1).len() <= 2 || text.has(at, &en::ADDED_FRACTIONS) {
+    if scale < 100 || text.key(at - 1).len() <= 2 || text.has(at, &vocab::ADDED_FRACTIONS) {
         return None;
     }
-    let start = text.skip(text.skip_mark(at, ",-"), &en::AND);
-    let (term, end) = match small_at(text, start) {
+    let start = text.skip(text.skip_mark(at, ",-"), &vocab::AND);
+    // "mille cent" has no word for its one.
+    let bare =
+        || Some((1, start)).filter(|_| text.language != Language::English && text.has(start, &vocab::SCALES));
+    let (term, end) = match term_at(text, start).or_else(|| {
+        bare().filter(|_| start == at && scale_at(text, at).is_some_and(|(next, _)| next < scale))
+    }) {
         Some((term, end)) => (term.into(), end),
         None => numeral_at(text, start, locale).and_then(|number| Some((number.value?, number.end)))?,
     };
     let belongs = match scale_at(text, end) {
         // "one hundred and two hundred" is two numbers, and "one hundred and two thousand" is one.
-        Some((next, _)) => next < scale || (scale == 100 && next > 100),
-        None => text.key(at) != "," && !text.has(end, &en::CENTS),
+        Some((next, _)) => {
+            next < scale
+                || (scale == 100 && next > 100)
+                || (text.language == Language::Spanish && counts_in_thousands(scale, next))
+        }
+        None => text.key(at) != "," && !text.has(end, &vocab::CENTS),
     };
     (belongs && term < scale.into()).then_some((term, end))
 }
 
 /// "point two five", as 0.25.
 fn spoken_decimals(text: &Text, at: usize) -> Option<(Decimal, usize)> {
-    let mut end = text.after(at, &en::POINT)?;
+    if let Some(next) = text.after(at, &vocab::LOOSE_POINT).filter(|_| text.is_term(at.wrapping_sub(1))) {
+        let (hundredths, end) = count_at(text, next).filter(|(hundredths, _)| *hundredths >= 10)?;
+        let closes =
+            !text.is_term(end) || text.has(end, &vocab::CURRENCIES) || text.has(end, &vocab::COURTESY);
+        return closes.then(|| (Decimal::new(hundredths, 2), end));
+    }
+    let mut end = text.after(at, &vocab::POINT)?;
     let mut digits = String::from("0.");
     if text.is(end, Kind::Digits) {
         digits += text.key(end);
         return Some((digits.parse().ok()?, end + 1));
     }
-    while let Some((value, next)) = small_at(text, end).or_else(|| Some((0, text.after(end, &en::OH)?))) {
+    while digits.len() < LONGEST_NUMERAL
+        && let Some((value, next)) = term_at(text, end).or_else(|| Some((0, text.after(end, &vocab::OH)?)))
+    {
         digits += &value.to_string();
         end = next;
     }

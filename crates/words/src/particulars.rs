@@ -6,31 +6,38 @@ use jiff::civil::Date;
 use onbook_flow::{Reading, Type};
 
 use crate::date::Calendar;
-use crate::english as en;
 use crate::locale::Locale;
 use crate::span::{Evidence, Span, each};
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 use crate::{money, number};
 
 /// Whether the word could be, or be part of, a number, an amount, a date, a time or an address.
 pub fn is_particular(text: &Text, at: usize) -> bool {
     text.key(at).chars().any(char::is_numeric)
         || text.is_mark(at, "@%")
-        || [&en::CARDINALS, &en::ORDINALS, &en::SCALES, &en::NAMED_DAYS, &en::NAMED_HOURS, &en::LOOSE_COUNTS]
-            .iter()
-            .any(|words| text.has(at, words))
-        || text.has(at, &en::MONTHS)
-        || text.has(at, &en::WEEKDAYS)
-        || text.has(at, &en::FEASTS)
-        || text.has(at, &en::WHEN)
-        || (text.has(at, &en::MERIDIEMS) && text.is(at.wrapping_sub(1), Kind::Digits))
+        || [
+            &vocab::CARDINALS,
+            &vocab::ORDINALS,
+            &vocab::SCALES,
+            &vocab::NAMED_DAYS,
+            &vocab::NAMED_HOURS,
+            &vocab::LOOSE_COUNTS,
+        ]
+        .iter()
+        .any(|words| text.has(at, words))
+        || text.has(at, &vocab::MONTHS)
+        || text.has(at, &vocab::WEEKDAYS)
+        || text.has(at, &vocab::FEASTS)
+        || text.has(at, &vocab::WHEN)
+        || (text.has(at, &vocab::MERIDIEMS) && text.is(at.wrapping_sub(1), Kind::Digits))
         || is_period(text, at)
         || money::currency_at(text, at, None).is_some()
 }
 
 /// "month" and "night", which change a deal in "per month" and not in "how much is it per month?".
 fn is_period(text: &Text, at: usize) -> bool {
-    text.has(at, &en::DAY_PARTS) || text.has(at, &en::UNITS)
+    text.has(at, &vocab::DAY_PARTS) || text.has(at, &vocab::UNITS)
 }
 
 /// Whether the reply has a particular that the question does not. `unknown` lists the tokens to look at, each
@@ -63,13 +70,13 @@ pub fn any_new(reply: &Text, unknown: &[(usize, bool)], question: &Text, locale:
     let is_name = |at: usize| {
         let written = reply.written(at..at + 1);
         let capitalised = written.starts_with(char::is_uppercase) && written.chars().any(char::is_lowercase);
-        capitalised && reply.follows(at, &en::PREPOSITION)
+        capitalised && reply.follows(at, &vocab::PREPOSITION)
     };
     let redirects = |at: usize| {
-        let after_pause = reply.follows(at, &en::TO) && !reply.is_term(at.wrapping_sub(2));
+        let after_pause = reply.follows(at, &vocab::TO) && !reply.is_term(at.wrapping_sub(2));
         reply.is(at, Kind::Word)
-            && !reply.has(at, &en::STOP_WORDS)
-            && (after_pause || reply.follows(at, &en::REDIRECTION))
+            && !reply.has(at, &vocab::STOP_WORDS)
+            && (after_pause || reply.follows(at, &vocab::REDIRECTION))
     };
     unknown.iter().any(|&(at, enquires)| {
         let particular = match enquires {
@@ -99,7 +106,7 @@ fn days(text: &Text, locale: Locale) -> Vec<Span> {
     const YEAR: i16 = 2000;
     let calendar = Calendar { text, today: Date::constant(YEAR, 1, 1), locale };
     each(text, |at| {
-        let named = |end| (at..end).any(|at| text.has(at, &en::MONTHS));
+        let named = |end| (at..end).any(|at| text.has(at, &vocab::MONTHS));
         let days = calendar.dated_at(at).filter(|days| named(days.end))?;
         let day = days.dates.first().and_then(|date| Date::new(YEAR, date.month(), date.day()).ok());
         Some(Span::one(at..days.end, day.map(onbook_flow::Value::Date)))

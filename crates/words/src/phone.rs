@@ -1,24 +1,32 @@
 //! Phone numbers, as E.164. A number needs a possible length, and need not be in an assigned range.
-//!
-//! Only the library's metadata is used: its parser strips the home region's trunk prefix from foreign numbers.
 
 use onbook_flow::Value;
-use phonenumber::Metadata;
-use phonenumber::metadata::DATABASE;
 
 use crate::digits::run_at;
-use crate::english as en;
 use crate::locale::Locale;
 use crate::span::{Evidence, Span, starts_midway};
 use crate::text::Text;
+use crate::vocabulary as vocab;
 
 const SHORTEST: usize = 6;
+const SHORTEST_FOREIGN: usize = 9;
 const LONGEST: usize = 15;
 const NORTH_AMERICA: u16 = 1;
 
+struct Plan {
+    region: &'static str,
+    code: u16,
+    trunk: Option<&'static str>,
+    /// A bit for each length that a national number can have.
+    lengths: u32,
+}
+
+/// By country code, with the main region of each first.
+static PLANS: &[Plan] = include!(concat!(env!("OUT_DIR"), "/plans.rs"));
+
 pub fn span_at(text: &Text, at: usize, locale: Locale) -> Option<Span> {
     let opened = text.skip_mark(at, "(");
-    let signed = text.skip(opened, &en::PLUS);
+    let signed = text.skip(opened, &vocab::PLUS);
     if starts_midway(text, at) && signed == at {
         return None;
     }
@@ -40,8 +48,8 @@ fn e164(digits: &str, international: bool, locale: Locale) -> Option<String> {
     if international {
         return with_country_code(digits);
     }
-    let home = DATABASE.by_id(locale.region());
-    let exit = match home.map(Metadata::country_code) {
+    let home = PLANS.iter().find(|plan| plan.region == locale.region());
+    let exit = match home.map(|home| home.code) {
         Some(NORTH_AMERICA) => "011",
         Some(61) => "0011",
         Some(81) => "010",
@@ -50,39 +58,45 @@ fn e164(digits: &str, international: bool, locale: Locale) -> Option<String> {
     let abroad = || with_country_code(digits.strip_prefix(exit).or_else(|| digits.strip_prefix("00"))?);
     let at_home = || {
         let home = home.filter(|_| !digits.starts_with("00"))?;
-        let without_plus = || within(home, digits.strip_prefix(&home.country_code().to_string())?);
+        let without_plus = || within(home, digits.strip_prefix(&home.code.to_string())?);
         // Where a trunk prefix is dialled, digits that open with the country's code have only lost their plus.
-        if home.national_prefix() == Some("0") && digits.len() > 10 {
+        if home.trunk == Some("0") && digits.len() > 10 {
             without_plus().or_else(|| within(home, digits))
         } else {
             within(home, digits).or_else(without_plus)
         }
     };
-    abroad().or_else(at_home)
+    // A visitor's number, with a trunk prefix that is not dialled here, is kept as it was given.
+    let is_foreign = home.is_none_or(|home| home.code == NORTH_AMERICA)
+        && digits.starts_with('0')
+        && !digits.starts_with("00");
+    let foreign =
+        || (is_foreign && (SHORTEST_FOREIGN..=LONGEST).contains(&digits.len())).then(|| digits.to_owned());
+    // Too long to be a slip in a number of this region, it has lost only its plus.
+    let unsigned = || with_country_code(digits).filter(|_| digits.len() > 11 && !digits.starts_with('1'));
+    abroad().or_else(at_home).or_else(foreign).or_else(unsigned)
 }
 
 fn with_country_code(digits: &str) -> Option<String> {
     (1..=3).find_map(|size| {
         let (code, national) = digits.split_at_checked(size).filter(|_| !digits.starts_with('0'))?;
-        let regions = DATABASE.by_code(&code.parse::<u16>().ok()?)?;
-        within(regions.iter().find(|region| region.is_main_country_for_code()).or(regions.first())?, national)
+        let code: u16 = code.parse().ok()?;
+        within(PLANS.iter().find(|plan| plan.code == code)?, national)
     })
 }
 
 /// The full number, if `dialled` can be one in `region`, with or without its trunk prefix.
-fn within(region: &Metadata, dialled: &str) -> Option<String> {
-    let kinds = region.descriptors();
+fn within(region: &Plan, dialled: &str) -> Option<String> {
     let possible = |national: &&str| {
-        let kinds = [kinds.fixed_line(), kinds.mobile(), kinds.toll_free(), kinds.voip(), kinds.uan()];
-        kinds.iter().flatten().any(|kind| kind.possible_length().contains(&(national.len() as u16)))
-            && !(region.country_code() == NORTH_AMERICA
-                && (national.len() != 10 || national.starts_with('0')))
+        national.len() <= LONGEST
+            && region.lengths >> national.len() & 1 == 1
+            && !(region.code == NORTH_AMERICA && (national.len() != 10 || national.starts_with('0')))
     };
-    let trunk = region.national_prefix().filter(|_| dialled.len() <= LONGEST);
+    let trunk = region.trunk.filter(|_| dialled.len() <= LONGEST);
     let national = match trunk.and_then(|trunk| dialled.strip_prefix(trunk)) {
         Some(rest) if possible(&rest) || trunk == Some("0") => rest,
         _ => dialled,
     };
-    let number = format!("+{}{national}", region.country_code());
+    let number = format!("+{}{national}", region.code);
     (number.len() <= LONGEST + 1 && possible(&national)).then_some(number)
 }

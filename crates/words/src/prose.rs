@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use onbook_flow::{Reading, Type, Value};
 
-use crate::english::{self as en, Move};
+use crate::locale::Language;
 use crate::span::is_excluded;
 use crate::text::{Kind, Text, is_apostrophe};
+use crate::vocabulary::{self as vocab, Move};
 
 /// More places than this say nothing new about a phrase.
 const MOST_PLACES: usize = 32;
+const POSSESSIVE: &str = "s";
 
 /// Where the words of `phrase` stand in `text`, whatever their case, spacing and punctuation.
 pub fn places(text: &Text, phrase: &Text) -> Vec<Range<usize>> {
@@ -75,7 +77,7 @@ pub fn grounded(words: &Text, reply: &Text, ty: &Type) -> Reading {
         let bare = bare_name(words, 0..words.len());
         let shorter = !bare.is_empty() && bare.len() < words.len();
         return if shorter {
-            grounded(&Text::new(words.written(bare), words.english), reply, ty)
+            grounded(&Text::new(words.written(bare), words.language), reply, ty)
         } else {
             Reading::Nothing
         };
@@ -85,10 +87,10 @@ pub fn grounded(words: &Text, reply: &Text, ty: &Type) -> Reading {
 
 /// "Dana" in "Dana's".
 fn possessor<'a>(words: &Text, reply: &Text<'a>) -> Option<&'a str> {
-    let owned = format!("{}{}", words.terms().collect::<String>(), en::POSSESSIVE);
-    places(reply, &Text::new(&owned, true))
+    let owned = format!("{}{}", words.terms().collect::<String>(), POSSESSIVE);
+    places(reply, &Text::new(&owned, reply.language))
         .into_iter()
-        .find_map(|place| reply.written(place).strip_suffix(en::POSSESSIVE)?.strip_suffix(is_apostrophe))
+        .find_map(|place| reply.written(place).strip_suffix(POSSESSIVE)?.strip_suffix(is_apostrophe))
 }
 
 /// Widens a place that cuts into something written as one: `HH-20417`, `Anne-Marie`, `4.50`.
@@ -147,11 +149,12 @@ fn bare_name(text: &Text, mut place: Range<usize>) -> Range<usize> {
     let mut at = place.start;
     // A filler is dropped only before a pause or an introduction, since "So" and "Oh" are also names.
     while at < place.end {
-        if let Some(end) = text.after(at, &en::NAME_INTRO) {
+        if let Some(end) = text.after(at, &vocab::NAME_INTRO) {
             (at, place.start) = (end, end);
         } else if text.is_mark(at, ".,!:;-") {
             (at, place.start) = (at + 1, at + 1);
-        } else if let Some(end) = text.after(at, &en::COURTESY).or_else(|| text.after(at, &en::NAME_FILLER))
+        } else if let Some(end) =
+            text.after(at, &vocab::COURTESY).or_else(|| text.after(at, &vocab::NAME_FILLER))
             && !text.joins(end, "-")
         {
             at = end;
@@ -163,7 +166,7 @@ fn bare_name(text: &Text, mut place: Range<usize>) -> Range<usize> {
     loop {
         place = unpunctuated(text, place, ".,;:!?");
         let mut starts = (place.start + 1).max(place.end.saturating_sub(2))..place.end;
-        match starts.find(|at| text.after(*at, &en::NAME_TAIL) == Some(place.end)) {
+        match starts.find(|at| text.after(*at, &vocab::NAME_TAIL) == Some(place.end)) {
             Some(tail) => place.end = tail,
             None => return place,
         }
@@ -179,23 +182,25 @@ pub fn name(text: &Text, place: Range<usize>) -> Reading {
     }
 }
 
-pub fn stem(word: &str) -> &str {
-    en::ENDINGS
+pub fn stem(word: &str, language: Language) -> &str {
+    vocab::writing(language)
+        .endings
         .iter()
         .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3))
         .unwrap_or(word)
 }
 
 fn negates(text: &Text, at: usize) -> bool {
-    matches!(text.find(at, &en::MOVES), Some((Move::Negation | Move::No, _)))
+    matches!(text.find(at, &vocab::MOVES), Some((Move::Negation | Move::No, _)))
 }
 
 /// Whether nearly all the content of `words` is the user's, with no number added and no negation added or lost.
 fn is_rewording(words: &Text, reply: &Text) -> bool {
-    let is_content = |text: &Text, at: usize| text.is_term(at) && !text.has(at, &en::STOP_WORDS);
+    let is_content = |text: &Text, at: usize| text.is_term(at) && !text.has(at, &vocab::STOP_WORDS);
+    let stem = |word| stem(word, reply.language);
     let said: HashSet<_> = reply.terms().map(stem).collect();
     let content: Vec<_> =
-        (0..words.len()).filter(|at| is_content(words, *at) && !words.has(*at, &en::EXCLUDING)).collect();
+        (0..words.len()).filter(|at| is_content(words, *at) && !words.has(*at, &vocab::EXCLUDING)).collect();
     let added: Vec<_> = content.iter().filter(|at| !said.contains(stem(words.key(**at)))).collect();
     let invents = |at: &&usize| {
         let named = **at > 0 && words.written(**at..**at + 1).starts_with(char::is_uppercase);

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use onbook_flow::{Reading, Type, Value};
 
-use crate::english as en;
 use crate::locale::Locale;
 use crate::text::{Kind, Text};
+use crate::vocabulary as vocab;
 use crate::{Setting, choice, digits, email, moment, money, number, phone};
 
 /// How much the words alone say that they are a value of the wanted type.
@@ -15,6 +15,8 @@ pub enum Evidence {
     Plain,
     /// A value as a whole reply, and often something else in a sentence: "one", or "7" as a time.
     Weak,
+    /// The day or the time of words that give both.
+    Joint,
     /// A value only if a model picks it out, as the words say more or are read in several ways.
     Partial,
 }
@@ -49,16 +51,48 @@ pub fn is_excluded(text: &Text, tokens: &Range<usize>, ty: &Type) -> bool {
     const LONGEST_BRIDGE: usize = 5;
     let mut at = tokens.start;
     for _ in 0..LONGEST_BRIDGE {
-        let refuses = matches!(ty, Type::Choice(_)) && text.follows(at, &en::EXCLUDING_CHOICE);
-        if refuses || (text.follows(at, &en::EXCLUDING) && !text.follows(at - 1, &en::WHY)) {
+        let refuses = matches!(ty, Type::Choice(_)) && text.follows(at, &vocab::EXCLUDING_CHOICE);
+        if refuses || (text.follows(at, &vocab::EXCLUDING) && !text.follows(at - 1, &vocab::WHY)) {
             return true;
         }
-        if !text.follows(at, &en::EXCLUSION_BRIDGE) {
+        if !text.follows(at, &vocab::EXCLUSION_BRIDGE) {
             break;
         }
         at -= 1;
     }
-    text.has(tokens.end, &en::EXCLUDED)
+    text.has(tokens.end, &vocab::EXCLUDED)
+}
+
+/// Whether nothing stands between two values but words that take the first back: "Tuesday, no wait, Wednesday".
+pub fn is_retracted(text: &Text, first: &Span, second: &Span) -> bool {
+    const PAUSES: &str = ",.-!;";
+    let (mut at, mut retracts) = (first.tokens.end, false);
+    while at < second.tokens.start {
+        let no = text.after(at, &vocab::EXCLUDING_CHOICE).filter(|end| text.is_mark(*end, PAUSES));
+        let retraction = text.after(at, &vocab::RETRACTION).or(no);
+        retracts |= retraction.is_some();
+        let fillers = [&vocab::COURTESY, &vocab::LEAD, &vocab::TIME_LEAD, &vocab::EXCLUDING_CHOICE];
+        let filler = || fillers.iter().find_map(|words| text.after(at, words));
+        let is_no = text.has(at, &vocab::EXCLUDING_CHOICE);
+        let filler = || filler().filter(|end| !is_no || text.has(*end, &vocab::RETRACTION));
+        match retraction.or_else(filler).or(text.is_mark(at, PAUSES).then_some(at + 1)) {
+            Some(end) => at = end,
+            None => return false,
+        }
+    }
+    retracts
+}
+
+/// The values in `text` that the speaker has not taken back.
+pub fn scan_corrected(text: &Text, ty: &Type, setting: Setting) -> Vec<Span> {
+    let mut spans = scan(text, ty, setting).into_iter().peekable();
+    let mut kept = Vec::new();
+    while let Some(span) = spans.next() {
+        if !spans.peek().is_some_and(|next| is_retracted(text, &span, next)) {
+            kept.push(span);
+        }
+    }
+    kept
 }
 
 pub fn candidates(reading: &Reading) -> &[Value] {
@@ -88,11 +122,11 @@ pub fn scan(text: &Text, ty: &Type, setting: Setting) -> Vec<Span> {
         Type::Date | Type::Time | Type::DateTime => {
             each(text, |at| moment::span_at(text, at, ty, setting.now, locale))
         }
-        Type::Email => each(text, |at| email::span_at(text, at)),
+        Type::Email => email::spans(text),
         Type::Phone => each(text, |at| phone::span_at(text, at, locale)),
         Type::Digits(length) => each(text, |at| digits::span_at(text, at, *length)),
         Type::Choice(options) => {
-            let labels = choice::Labels::new(options, text.english);
+            let labels = choice::Labels::new(options, text.language);
             each(text, |at| labels.span_at(text, at))
         }
         _ => Vec::new(),

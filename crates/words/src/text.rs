@@ -1,9 +1,12 @@
 //! Text as tokens, and looking up phrases in it. Every parser works on token positions.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+
 use std::ops::Range;
-use std::sync::OnceLock;
+
+use crate::compound;
+use crate::lexicon::Lexicon;
+use crate::locale::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -14,7 +17,7 @@ pub enum Kind {
 }
 
 pub struct Token<'a> {
-    /// In lower case, without apostrophes.
+    /// See [`folded`].
     pub key: Cow<'a, str>,
     pub kind: Kind,
     pub bytes: Range<usize>,
@@ -25,8 +28,7 @@ pub struct Token<'a> {
 pub struct Text<'a> {
     pub source: &'a str,
     pub tokens: Vec<Token<'a>>,
-    /// When false, words are not looked up in the English vocabulary.
-    pub english: bool,
+    pub language: Language,
 }
 
 pub fn is_apostrophe(c: char) -> bool {
@@ -43,12 +45,48 @@ fn is_letter(c: char) -> bool {
     (c.is_alphanumeric() && !c.is_ascii_digit()) || matches!(c, '\u{300}'..='\u{36f}')
 }
 
-fn key_of(written: &str, kind: Kind) -> Cow<'_, str> {
+/// A word as it is compared: in lower case, and without the apostrophes and accents that people leave out.
+pub fn folded(word: &str, language: Language) -> String {
+    let (lower, german) = (word.to_lowercase(), language == Language::German);
+    // Without their accents these are "if" and "or".
+    if matches!(&*lower, "sí" | "où") {
+        return lower;
+    }
+    let mut key = String::with_capacity(lower.len());
+    for c in lower.chars() {
+        match c {
+            'ä' if german => key += "ae",
+            'ö' if german => key += "oe",
+            'ü' if german => key += "ue",
+            '\u{308}' if german => key.push('e'),
+            'á' | 'à' | 'â' | 'ä' | 'ã' => key.push('a'),
+            'é' | 'è' | 'ê' | 'ë' => key.push('e'),
+            'í' | 'ì' | 'î' | 'ï' => key.push('i'),
+            'ó' | 'ò' | 'ô' | 'ö' | 'õ' => key.push('o'),
+            'ú' | 'ù' | 'û' | 'ü' => key.push('u'),
+            'ñ' => key.push('n'),
+            'ç' => key.push('c'),
+            'ß' => key += "ss",
+            'œ' => key += "oe",
+            '\u{300}'..='\u{36f}' => {}
+            _ if is_apostrophe(c) => {}
+            _ => key.push(c),
+        }
+    }
+    key
+}
+
+/// The French words that lose their vowel to the next: "l'eau" is two words.
+fn is_elided(word: &str) -> bool {
+    ["l", "d", "j", "c", "n", "s", "m", "t", "qu", "jusqu"]
+        .iter()
+        .any(|short| short.eq_ignore_ascii_case(word))
+}
+
+fn key_of(written: &str, kind: Kind, language: Language) -> Cow<'_, str> {
     match (kind, written) {
         (Kind::Word, _) if !written.bytes().all(|byte| byte.is_ascii_lowercase()) => {
-            let mut key = written.to_lowercase();
-            key.retain(|c| !is_apostrophe(c));
-            key.into()
+            folded(written, language).into()
         }
         (_, "–" | "—" | "−" | "‑" | "‐") => "-".into(),
         (_, "’" | "‘") => "'".into(),
@@ -60,28 +98,39 @@ fn key_of(written: &str, kind: Kind) -> Cow<'_, str> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(source: &'a str, english: bool) -> Self {
+    pub fn new(source: &'a str, language: Language) -> Self {
         let mut tokens: Vec<Token> = Vec::with_capacity(source.len() / 4 + 1);
         let mut chars = source.char_indices().peekable();
+        let (closes_question, mut elided) = (source.contains('?'), false);
         while let Some((start, first)) = chars.next() {
             let kind = match first {
-                _ if is_blank(first) => continue,
+                _ if is_blank(first) || first == '¡' || (first == '¿' && closes_question) => continue,
                 '0'..='9' => Kind::Digits,
                 _ if is_letter(first) => Kind::Word,
                 _ => Kind::Mark,
             };
+            let elides = |word: &str| language == Language::French && is_elided(word);
             let continues = |&(at, c): &(usize, char)| match kind {
                 Kind::Digits => c.is_ascii_digit(),
-                Kind::Word if is_apostrophe(c) => source[at + c.len_utf8()..].starts_with(is_letter),
+                Kind::Word if is_apostrophe(c) => {
+                    source[at + c.len_utf8()..].starts_with(is_letter) && !elides(&source[start..at])
+                }
                 Kind::Word => is_letter(c),
                 Kind::Mark => false,
             };
             while chars.next_if(continues).is_some() {}
             let end = chars.peek().map_or(source.len(), |(at, _)| *at);
-            let glued = tokens.last().is_some_and(|last| last.bytes.end == start);
-            tokens.push(Token { key: key_of(&source[start..end], kind), kind, bytes: start..end, glued });
+            let glued = !elided && tokens.last().is_some_and(|last| last.bytes.end == start);
+            // In an address, the apostrophe is a mark like any other.
+            let in_address =
+                || source[end..].chars().take(64).take_while(|c| !is_blank(*c)).any(|c| c == '@');
+            elided = elides(&source[start..end])
+                && chars.next_if(|(_, c)| is_apostrophe(*c) && !in_address()).is_some();
+            let end = chars.peek().map_or(source.len(), |(at, _)| *at);
+            let key = key_of(&source[start..end], kind, language);
+            compound::push(&mut tokens, Token { key, kind, bytes: start..end, glued }, source, language);
         }
-        Self { source, tokens, english }
+        Self { source, tokens, language }
     }
 
     pub fn len(&self) -> usize {
@@ -125,6 +174,10 @@ impl<'a> Text<'a> {
         (self.is(at, Kind::Digits) && sizes.contains(&key.len())).then(|| key.parse().ok())?
     }
 
+    pub fn is_capitalised(&self, at: usize) -> bool {
+        self.written(at..at + 1).starts_with(char::is_uppercase)
+    }
+
     /// These tokens as they were typed.
     pub fn written(&self, range: Range<usize>) -> &'a str {
         match self.tokens.get(range) {
@@ -147,16 +200,15 @@ impl<'a> Text<'a> {
 
     /// The meaning and end of the longest phrase of `lexicon` that starts at `at`.
     pub fn find<T: Copy>(&self, at: usize, lexicon: &Lexicon<T>) -> Option<(T, usize)> {
-        if self.english || !self.is(at, Kind::Word) { self.find_in_any_language(at, lexicon) } else { None }
-    }
-
-    pub fn find_in_any_language<T: Copy>(&self, at: usize, lexicon: &Lexicon<T>) -> Option<(T, usize)> {
-        let follows = |phrase: &&Phrase<T>| {
-            let mut rest = phrase.rest.iter().zip(at + 1..);
-            rest.all(|(words, at)| words.contains(&self.key(at)))
-        };
-        let phrase = lexicon.index().get(self.key(at))?.iter().find(follows)?;
-        Some((phrase.meaning, at + 1 + phrase.rest.len()))
+        lexicon.starting(self.key(at), self.language).iter().find_map(|phrase| {
+            let end = phrase.rest.iter().try_fold(at + 1, |at, words| {
+                let is_at = |at: &usize| words.iter().any(|word| word == self.key(*at));
+                // A hyphen may stand for a space: "après-midi".
+                let hyphened = || Some(at + 1).filter(|next| self.joins(at, "-") && is_at(next));
+                Some(at).filter(is_at).or_else(hyphened).map(|at| at + 1)
+            })?;
+            Some((phrase.meaning, end))
+        })
     }
 
     pub fn after<T: Copy>(&self, at: usize, lexicon: &Lexicon<T>) -> Option<usize> {
@@ -171,9 +223,9 @@ impl<'a> Text<'a> {
         (0..self.len()).any(|at| self.has(at, lexicon))
     }
 
-    /// Whether a phrase of `lexicon` (three tokens at most) ends just before `at`.
+    /// Whether a phrase of `lexicon` (four tokens at most) ends just before `at`.
     pub fn follows<T: Copy>(&self, at: usize, lexicon: &Lexicon<T>) -> bool {
-        (at.saturating_sub(3)..at).any(|start| self.after(start, lexicon) == Some(at))
+        (at.saturating_sub(4)..at).any(|start| self.after(start, lexicon) == Some(at))
     }
 
     /// Steps over an optional phrase.
@@ -181,47 +233,3 @@ impl<'a> Text<'a> {
         self.after(at, lexicon).unwrap_or(at)
     }
 }
-
-struct Phrase<T> {
-    rest: Vec<Vec<&'static str>>,
-    meaning: T,
-}
-
-/// Phrases with their meanings. Commas part the phrases, spaces their tokens, and `|` a token's alternatives.
-pub struct Lexicon<T: 'static = ()> {
-    entries: &'static [(T, &'static str)],
-    by_first_token: OnceLock<HashMap<&'static str, Vec<Phrase<T>>>>,
-}
-
-impl<T: Copy> Lexicon<T> {
-    pub const fn new(entries: &'static [(T, &'static str)]) -> Self {
-        Self { entries, by_first_token: OnceLock::new() }
-    }
-
-    fn index(&self) -> &HashMap<&'static str, Vec<Phrase<T>>> {
-        self.by_first_token.get_or_init(|| {
-            let mut index: HashMap<_, Vec<_>> = HashMap::new();
-            for &(meaning, phrases) in self.entries {
-                for mut tokens in phrases.split(',').map(str::split_whitespace) {
-                    let firsts = tokens.next().into_iter().flat_map(|first| first.split('|'));
-                    let rest: Vec<_> = tokens.map(|token| token.split('|').collect()).collect();
-                    for first in firsts {
-                        index.entry(first).or_default().push(Phrase { rest: rest.clone(), meaning });
-                    }
-                }
-            }
-            for phrases in index.values_mut() {
-                phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.rest.len()));
-            }
-            index
-        })
-    }
-}
-
-/// Declares lexicons whose phrases carry no meaning beyond belonging.
-macro_rules! phrases {
-    ($($(#[$doc:meta])* $name:ident = $phrases:expr;)*) => {
-        $($(#[$doc])* pub static $name: Lexicon = Lexicon::new(&[((), $phrases)]);)*
-    };
-}
-pub(crate) use phrases;

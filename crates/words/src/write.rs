@@ -5,14 +5,15 @@ use jiff::civil::{Date, Time};
 use onbook_flow::{Type, Value};
 use rust_decimal::Decimal;
 
-use crate::english as en;
-use crate::locale::{DateOrder, Locale};
+use crate::locale::{DateOrder, Language, Locale};
+use crate::vocabulary as vocab;
 use crate::{Setting, money};
 
 pub fn value(value: &Value, ty: &Type, setting: Setting) -> String {
     let locale = Locale::new(setting.locale);
+    let (known, words) = (locale.language != Language::Other, vocab::writing(locale.language));
     match (value, ty) {
-        (Value::Bool(answer), _) => (if *answer { en::YES_WORD } else { en::NO_WORD }).to_owned(),
+        (Value::Bool(answer), _) => (if *answer { words.yes } else { words.no }).to_owned(),
         (Value::Number(amount), Type::Money(code)) => amount_of(*amount, code.as_deref(), locale),
         (Value::Number(_), _) => value.to_string().replace('.', locale.separators().0),
         (Value::Date(day), _) => date(*day, locale),
@@ -20,13 +21,9 @@ pub fn value(value: &Value, ty: &Type, setting: Setting) -> String {
         (Value::DateTime(instant), _) => {
             let local = setting.now.time_zone().to_datetime(*instant);
             let (date, time) = (date(local.date(), locale), time(local.time(), locale));
-            if locale.is_english() {
-                format!("{date} {} {time}", en::AT_WORD)
-            } else {
-                format!("{date} {time}")
-            }
+            if known { format!("{date} {} {time}", words.at) } else { format!("{date} {time}") }
         }
-        (Value::Duration(length), _) if locale.is_english() => duration(*length),
+        (Value::Duration(length), _) if known => duration(*length, words),
         (Value::List(items), _) => {
             let of = if let Type::List(of) = ty { of } else { &Type::Dynamic };
             listed(items.iter().map(|item| self::value(item, of, setting)).collect(), locale)
@@ -47,7 +44,9 @@ pub fn value(value: &Value, ty: &Type, setting: Setting) -> String {
 fn listed(mut items: Vec<String>, locale: Locale) -> String {
     match items.pop() {
         Some(last) if items.is_empty() => last,
-        Some(last) if locale.is_english() => format!("{} {} {last}", items.join(", "), en::AND_WORD),
+        Some(last) if locale.language != Language::Other => {
+            format!("{} {} {last}", items.join(", "), vocab::writing(locale.language).and)
+        }
         Some(last) => format!("{}, {last}", items.join(", ")),
         None => String::new(),
     }
@@ -85,23 +84,33 @@ fn symbol(code: &str, locale: Locale) -> Option<&'static str> {
         "JPY" => "¥",
         "INR" => "₹",
         "KRW" => "₩",
-        "USD" if locale.region() == "US" || !at_home(en::DOLLAR_SIGN) => "$",
+        "USD" if locale.region() == "US" || !at_home(vocab::DOLLAR_SIGN) => "$",
         "USD" => "US$",
-        _ if en::DOLLAR_SIGN.contains(code) && at_home(code) => "$",
+        _ if vocab::DOLLAR_SIGN.contains(code) && at_home(code) => "$",
         _ => return None,
     })
 }
 
 fn date(date: Date, locale: Locale) -> String {
-    match (locale.is_english(), locale.date_order()) {
-        (true, DateOrder::DayFirst) => date.strftime("%A, %-d %B %Y").to_string(),
-        (true, _) => date.strftime("%A, %B %-d, %Y").to_string(),
-        (false, DateOrder::DayFirst) => {
+    let words = vocab::writing(locale.language);
+    let pattern = match (locale.language, locale.date_order()) {
+        (Language::Other, DateOrder::DayFirst) => {
             let mark = locale.date_separator();
-            format!("{:02}{mark}{:02}{mark}{}", date.day(), date.month(), date.year())
+            return format!("{:02}{mark}{:02}{mark}{}", date.day(), date.month(), date.year());
         }
-        (false, _) => date.to_string(),
-    }
+        (Language::Other, _) => return date.to_string(),
+        (Language::English, DateOrder::MonthFirst | DateOrder::Unsettled) => {
+            "{weekday}, {month} {day}, {year}"
+        }
+        _ => words.date,
+    };
+    let nth = |names: &'static str, index: i8| names.split(' ').nth(index as usize).unwrap_or_default();
+    let day = if date.day() == 1 { words.first_day.to_owned() } else { date.day().to_string() };
+    pattern
+        .replace("{weekday}", nth(words.weekdays, date.weekday().to_monday_zero_offset()))
+        .replace("{day}", &day)
+        .replace("{month}", nth(words.months, date.month() - 1))
+        .replace("{year}", &date.year().to_string())
 }
 
 fn time(time: Time, locale: Locale) -> String {
@@ -114,10 +123,10 @@ fn time(time: Time, locale: Locale) -> String {
     time.strftime(format).to_string()
 }
 
-fn duration(length: SignedDuration) -> String {
+fn duration(length: SignedDuration, words: &vocab::Writing) -> String {
     let mut left = length.as_secs().unsigned_abs();
     let mut parts = Vec::new();
-    for (size, one, many) in en::DURATION_UNITS {
+    for (size, (one, many)) in [86_400, 3_600, 60, 1].into_iter().zip(words.units) {
         let count = left / size;
         left %= size;
         if count > 0 || (size == 1 && parts.is_empty()) {

@@ -33,6 +33,7 @@ pub fn flow(tools: &[Tool]) -> Flow {
         prompt: None,
         locale: "en-US".into(),
         timezone: "UTC".into(),
+        wording: Default::default(),
         attribution: Default::default(),
         expires: SignedDuration::from_hours(1),
         starts_when: None,

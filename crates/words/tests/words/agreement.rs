@@ -1,4 +1,4 @@
-use onbook_words::{agreement, plain_intent};
+use onbook_words::{agreement, authored_answer, plain_intent};
 
 use crate::table;
 
@@ -52,7 +52,7 @@ fn nothing_qualified_is_a_yes() {
 fn polite_refusals_are_not_agreement() {
     check(
         "Is there anything else?",
-        "yes please => Yes\n no, that's fine => No\n that's it, thanks ;; all good => Unclear",
+        "yes please => Yes\n no, that's fine ;; that's all, thanks ;; I'm good => No\n sure ;; all good => Unclear",
     );
     check(
         "Would you like to book it?",
@@ -70,10 +70,10 @@ fn undoing_agrees_only_with_a_question_that_proposes_it() {
 }
 
 #[test]
-fn other_languages_have_a_bare_yes_and_no() {
-    let rows =
-        "Sí, gracias => Yes\n no => No\n sí, pero mañana ;; si es gratis ;; yes pero 45 ;; oui => Unclear";
-    table(rows, |reply| format!("{:?}", agreement(reply, "", "es-ES")));
+fn an_author_may_add_words() {
+    let (yes, no) = (["sim".into(), "pode ser".into()], ["não".into(), "não pode ser".into()]);
+    let rows = "Sim! ;; sim, pode ser => Some(true)\n nao ;; não pode ser => Some(false)\n sim? ;; sim, mas amanhã ;; sim, não ;; pode ;; . => None";
+    table(rows, |reply| format!("{:?}", authored_answer(reply, &yes, &no, "pt-BR")));
 }
 
 #[test]

@@ -176,11 +176,20 @@ fn lists_and_objects() {
 
 #[test]
 fn words_that_are_not_read_never_give_a_wrong_value() {
-    check_in("es-ES", money("EUR"), "40,50 € <- son 40,50 € en total => 40.5\n 2 <- 2 millones => invalid");
+    check_in("it-IT", money("EUR"), "40,50 € <- sono 40,50 € in totale => 40.5\n 2 <- 2 milioni => invalid");
     check_in(
-        "es-ES",
+        "it-IT",
         Type::Time,
-        "7:00 <- a las 7:00 de la tarde => 07:00 | 19:00\n 8:00 menos cuarto <- 8:00 menos cuarto => -",
+        "7:00 <- alle 7:00 di sera => 07:00 | 19:00\n 8:00 meno un quarto <- 8:00 meno un quarto => -",
+    );
+}
+
+#[test]
+fn a_value_that_was_taken_back_is_dropped() {
+    check_in(
+        "en-US",
+        Type::Integer,
+        "3 <- we are 3, no wait, 4 in all => -\n 3, no wait, 4 <- we are 3, no wait, 4 in all => 4",
     );
 }
 

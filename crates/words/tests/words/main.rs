@@ -6,6 +6,7 @@
 mod agreement;
 mod corpus;
 mod grounded;
+mod languages;
 mod properties;
 mod replies;
 mod writing;

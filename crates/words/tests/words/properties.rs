@@ -1,7 +1,8 @@
 use jiff::civil::{Date, Time};
 use onbook_flow::{Agreement, Field, Reading, Type, Value};
 use onbook_words::{
-    agreement, mentions, plain_intent, read_answer, read_grounded, read_reply, read_unaided, write,
+    Wanted, agreement, elaborated_answer, mentions, pick_values, plain_intent, read_answer, read_grounded,
+    read_reply, read_unaided, write,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -16,7 +17,8 @@ const LOCALES: &[&str] =
 const PIECES: &str = "0 1 2 05 12 24 31 60 100 007 2027 9999 99999999999999999999999999999 . , : / - + @ $ € ( ) ' ? # \
     _ { [ \" one twenty hundred thousand trillion dozen k m a an and half quarter point minus oh double first st th \
     last next this the of in at on to past from ago day week year hour minutes march feb friday today tonight noon \
-    midnight am pm evening est t z dollars cents dot com yes no not ok why if send it water premium option I'm İ ß 👍 \
+    midnight mil millones y con menos las el mañana sí si hace doscientos vigésimo cent quatre-vingt l' le h sept moins \
+    zweihundert einhalb und halb uhr vor der morgen fu\u{308}nfzehnhundert ostermontag billones milésimo sorry wait am pm evening est t z dollars cents dot com yes no not ok why if send it water premium option I'm İ ß 👍 \
     \u{301} \u{a0} \u{200d} ’ ٣ \n";
 
 pub fn types() -> Vec<Type> {
@@ -67,6 +69,12 @@ proptest! {
         agreement(&reply, &words, locale);
         plain_intent(&reply, locale);
         mentions(&reply, &words);
+        let variable = |ty| Wanted { name: "in_day", description: None, asked: ty == Type::Date, ty };
+        let wanted: Vec<_> = types().into_iter().map(variable).collect();
+        elaborated_answer(&reply, &words, &wanted, locale);
+        for read_back in [false, true] {
+            in_locale(locale, |setting| pick_values(&reply, &words, &wanted, read_back, setting));
+        }
         for ty in types() {
             let readings = in_locale(locale, |setting| [
                 read_answer(&reply, &words, &ty, setting),

@@ -4,7 +4,7 @@ use onbook_words::{read_answer, read_reply, read_unaided};
 use crate::{choice, in_locale, money, shown, table};
 
 #[track_caller]
-fn check(ty: Type, locale: &str, rows: &str) {
+pub fn check(ty: Type, locale: &str, rows: &str) {
     table(rows, |reply| in_locale(locale, |setting| shown(read_reply(reply, &ty, setting))));
 }
 
@@ -49,11 +49,11 @@ fn numbers_follow_the_locale() {
         "
         1.234,5 ;; 1234,5 => 1234.5
         1.234 => 1234
-        1.5 ;; 1,234.5 ;; 2 Millionen ;; zwei ;; nicht 4 => -
+        1.5 ;; 1,234.5 ;; nicht 4 => -
     ",
     );
     check(Type::Number, "fr-FR", "1 234,5 ;; 1\u{202f}234,5 => 1234.5");
-    check(Type::Number, "es-MX", "1,234.5 => 1234.5\n 5 mil => -");
+    check(Type::Number, "es-MX", "1,234.5 => 1234.5\n 5 mil => 5000");
 }
 
 #[test]
@@ -95,7 +95,9 @@ fn dates() {
         next Friday => 2027-03-05 | 2027-03-12
         next Monday ;; Monday next week ;; next week on Monday => 2027-03-08
         last Friday ;; last February 26 => 2027-02-26
-        Fridays ;; Easter Monday => -
+        Fridays ;; Cyber Monday => -
+        Easter Monday 2027 ;; 2027/29/Mar ;; 20270329 ;; 3 29 2027 ;; in 18 business days => 2027-03-29
+        Good Friday 1954 => 1954-04-16
         in two weeks ;; two weeks from today ;; a fortnight from now => 2027-03-17
         a week from tomorrow => 2027-03-11
         the first Monday of April 2027 => 2027-04-05
@@ -109,7 +111,7 @@ fn dates() {
     ");
     check(Type::Date, "en-GB", "3/4/2027 ;; 3.4.27 => 2027-04-03");
     check(Type::Date, "en-CA", "3/4/2027 => 2027-03-04 | 2027-04-03");
-    check(Type::Date, "de-DE", "03.04.2027 ;; 2027-04-03 => 2027-04-03\n morgen ;; 3. Mai => -");
+    check(Type::Date, "de-DE", "03.04.2027 ;; 2027-04-03 => 2027-04-03");
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn times() {
         for two ;; 5 to 6 ;; five to six ;; after 5pm ;; 5pm or 6pm ;; 5pm EST ;; tomorrow at 5pm ;; 5pm? ;; evening ;; 45 => -
         quarter to 12 pm => 11:45 | 23:45
     ");
-    check(Type::Time, "fr-FR", "7:30 ;; 7h30 => 07:30\n 7:30 du soir => -");
+    check(Type::Time, "fr-FR", "7:30 ;; 7h30 => 07:30\n 7:30 du soir => 19:30");
 }
 
 #[test]
@@ -176,7 +178,9 @@ fn phone_numbers() {
         +44 (0)20 7946 0958 ;; 011 44 20 7946 0958 ;; plus four four 20 7946 0958 => +442079460958
         (123) 456-7890 => +11234567890
         +49 174 1234567 => +491741234567
-        555-0132 ;; 1 415 555 013 ;; 415 555 01322 ;; 020 7946 0958 ;; +999 1234567 => invalid
+        555-0132 ;; 1 415 555 013 ;; 415 555 01322  ;; +999 1234567 => invalid
+        020 7946 0958 => 02079460958
+        44 20 7946 0958 => +442079460958
         415-555-0132 ext 4 ;; 415-555-0132 or 415-555-0133 => -
     ");
     check(Type::Phone, "en-GB", "020 7946 0958 ;; 44 20 7946 0958 ;; 0044 2079460958 => +442079460958");
@@ -250,6 +254,21 @@ fn choices() {
         ham but not egg ;; ham or egg => -
     ",
     );
+}
+
+#[test]
+fn a_reply_may_correct_itself() {
+    check(Type::Date, "en-US", "
+        Tuesday, no wait, tomorrow ;; Friday... sorry, I mean tomorrow ;; not Friday, tomorrow ;; tomorrow, not Friday => 2027-03-04
+        Friday, no, Monday, actually tomorrow => 2027-03-04
+        April 4, no, the 5th ;; Friday no Monday ;; Friday, or Monday ;; Friday, Monday ;; Friday, sorry => -
+    ");
+    check(
+        Type::Integer,
+        "en-US",
+        "3, no, 4 ;; three, make that four ;; 3 sorry 4 please => 4\n 3, no 4 ;; 3, maybe 4 => -",
+    );
+    check(Type::Time, "en-US", "7 pm, sorry, 8 pm => 20:00\n 7 pm, sorry, 8 => 08:00 | 20:00");
 }
 
 #[test]

@@ -40,7 +40,10 @@ fn dates_and_times() {
         "
         en-US 2027-03-04 => Thursday, March 4, 2027
         en-GB 2027-03-04 => Thursday, 4 March 2027
-        de-DE 2027-03-04 => 04.03.2027
+        de-DE 2027-03-04 => Donnerstag, 4. März 2027
+        es-ES 2027-03-04 => jueves, 4 de marzo de 2027
+        fr-FR 2027-03-01 => lundi 1er mars 2027
+        pl-PL 2027-03-04 => 04.03.2027
         ja-JP 2027-03-04 => 2027-03-04
     ",
     );

@@ -1,34 +1,11 @@
 //! Words for agreeing, refusing and steering the conversation.
 
-use crate::text::{Lexicon, phrases};
+use crate::vocabulary::{Entries, Move, phrases};
 
-/// What a phrase does in the answer to a yes-or-no question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Move {
-    Yes,
-    /// Agrees when its clause holds nothing else: "good", but not "good question".
-    Approval,
-    /// Agrees on its own, and before other words may only mean "I heard you".
-    Okay,
-    /// A verb that carries out what is usually asked: "send it".
-    Action,
-    /// A verb that undoes something, which agrees only if the question proposes it.
-    Undoing,
-    No,
-    Negation,
-    /// Ends the matter without saying which way: "I'm good".
-    Closing,
-    /// A hedge, a condition or a change.
-    Reserve,
-    /// A reservation, except within a question for information: "until".
-    Limit,
-    Neutral,
-}
-
-pub static MOVES: Lexicon<Move> = Lexicon::new(&[
+pub const MOVES: Entries<Move> = &[
     (
         Move::Yes,
-        "yes|yess|yeah|yea|yeh|yep|yup|ya|yah|aye|affirmative|confirmed|agreed|approved|👍|✅|✔|👌|☑, uh huh, \
+        "yess|yeah|yea|yeh|yep|yup|ya|yah|aye|affirmative|confirmed|agreed|approved, uh huh, \
         uh - huh, of course, go ahead, go for it, please do, do it|that|so, lets do it|that|this, \
         by all means, you bet, sure thing, i agree|confirm|accept|approve|consent, no problem|problems|\
         worries|objection|objections, not a problem, i dont mind, i said yes, i already said yes, ofc, \
@@ -40,13 +17,13 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
         "y|sure|correct|good|great|fine|perfect|perfectly|exactly|absolutely|definitely|certainly|indeed|\
         excellent|awesome|wonderful|lovely|fantastic|amazing|brilliant|works|true|accurate|confirm|proceed|\
         continue|accept|approve|agree|gladly|totally, lets go, why not, thats|is|sounds|looks|youre|\
-        are right|ok|okay|alright, thats it, that is it, thats the one, that is the one, you got it, \
+        are right|ok|okay|alright, thats it, that is it, thats the one, that is the one, you got it, you are right, you have it right, \
         spot on, will|would|thatll|thatd work|do, suits me|us, i|we do, thats what i want|need|wanted, \
         thats exactly what i want|need|wanted, that is what i want|need|wanted, sounds like a plan, \
         carry on, id love|like that|to, i would love|like that|to, im sure, i am sure, im|am ok|okay|fine|\
         good|happy with that|it|this, i am ok|okay|fine|good|happy with that|it|this",
     ),
-    (Move::Okay, "ok|okay|okey|k|kk|alright|right|cool, all right, o . k"),
+    (Move::Okay, "k|kk|alright|right|cool, all right, o . k"),
     (
         Move::Action,
         "send|book|pay|buy|reserve|submit|transfer|order|schedule|purchase|file|record|place|play|arrange",
@@ -57,11 +34,11 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
     ),
     (
         Move::No,
-        "no|n|nope|nah|naw|negative|wrong|incorrect|👎|❌|🚫|✖, uh uh, uh - uh, no way, not really|now|yet|\
+        "n|nope|nah|naw|negative|wrong|incorrect, uh uh, uh - uh, no way, not really|now|yet|\
         today|quite, not right|correct|ok|okay|interested|necessary, not right|just now, not at all, \
         not for now, not at this|the time|moment, absolutely|definitely|certainly not, of course not, i|\
         we dont, i|we do not, please dont, dont do it|that, id rather not, i decline|refuse|disagree, \
-        nothing else, no need",
+        nothing else, no need, i dont think so, i do not think so, i guess not",
     ),
     (
         Move::Negation,
@@ -72,7 +49,7 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
     (
         Move::Closing,
         "im|were good|fine|ok|okay|done, i|we am|are good|fine|ok|okay|done, im|were all set|good, \
-        all set, thats all|everything|enough, that is|was all|everything|enough, that will|would be all|\
+        all set, thats all|everything|enough, that does it, that is|was all|everything|enough, that will|would be all|\
         it, thatll be all|it, i need|needed, bye|goodbye, good bye|night, for now|today, have a good|great|\
         nice day",
     ),
@@ -80,7 +57,7 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
         Move::Reserve,
         "maybe|perhaps|probably|possibly|might|suppose|guess|think|believe|reckon|assume|hope|hopefully|\
         unsure|dunno|idk|doubt|kinda|sorta|mostly|almost|nearly|partly|likely|apparently|whatever|meh|ish|\
-        seems|🤔|🤷|🙄|😕|kidding|joking|jk, sort|kind of, more or less, not sure|certain, not so|too|quite|\
+        seems|kidding|joking|jk, sort|kind of, more or less, not sure|certain, not so|too|quite|\
         really sure, dont know, do not know, i dont know|think, i do not know|think, no idea|clue, \
         yeah right, pretty|fairly sure, could|may|should be|work|do, let me, lemme, ill|will check|see|ask|\
         decide, have|need to check|ask|think|see, in theory|principle, if|unless|provided|providing|\
@@ -92,7 +69,7 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
         scrap|skip|postpone|delay|too|moment|sec|prefer|changed|changes|changing|cancelled|canceled, \
         make it|that|this|them, correct it|that|the|this|my, please|to correct, go back, start over, \
         in case, given|while|supposing|eventually|someday|sometime|times|yourself|myself, should it|they|\
-        there, exactly what|how|when|where|who|which, : (|/, smaller|bigger|larger|shorter|longer|keep, \
+        there, exactly what|how|when|where|who|which,  smaller|bigger|larger|shorter|longer|keep, \
         i said, leave it|that|this|them, before|after|until|till i|we|you",
     ),
     (Move::Limit, "after|before|until|till|or|other|more|use|wait"),
@@ -100,9 +77,9 @@ pub static MOVES: Lexicon<Move> = Lexicon::new(&[
         Move::Neutral,
         "that|thats|thatd|thatll|it|its|this|them|is|all|everything|sounds|sound|looks|would|will|be|very|\
         just|really|quite|and|then|now|oh|go|lets, right now|away, for|to|with|by me|us, you can|may, \
-        the details are, no changes, what kind|sort of, what is|the kind|sort of",
+        the details|information are|is, the information, no changes, what kind|sort of, what is|the kind|sort of",
     ),
-]);
+];
 
 phrases! {
     /// Opens a question or a request for information.
@@ -117,7 +94,7 @@ phrases! {
     SUGGESTION = "what about|if";
     REQUEST = "can|could|would|will you, can|could|may i|we have|get";
     ASKS_TO_CONFIRM = "?|confirm|confirmation|confirming|verify|review|correct|right|check|okay|ok";
-    ANYTHING_ELSE = "anything|something else|more|further, any other, what else, more|further help|\
+    ANYTHING_ELSE = "else, anything|something more|further, any other, any more|additional, other way|help, more|further help|\
         assistance";
     OFFER = "would you like, do you want|need|wish, are you interested";
     WAVING_OFF = "thats|is ok|okay|alright";
@@ -145,10 +122,27 @@ phrases! {
     AFFIRMING = "i|we|id|wed|ill|it|they|he|she do|does|did|am|are|is|was|will|would|have|has|need|needs|\
         want|wants|like|love|prefer|can, im|ive|weve|please|happy|need|needs|want|wants|with|include|\
         including|must|should|preferably";
-    TRUE = "true";
-    FALSE = "false";
+
     /// Says when, so that it could change a date or a time.
     WHEN = "next|last|weekend|weekly|monthly|daily|yearly|pm";
+
+    /// Says that the speaker wants what was proposed.
+    WILLING = "i|id|im|we|wed|you|me|us|my|our|the|a|an|to|for|of|am|are|do|have|like|love|want|wanna|wish|need|\
+        interested|in|happy|ready|can|make|making|get|set|up|start|pretty|any|some|these|those";
+    /// What any agent arranges.
+    ARRANGING = "reservation|reservations|booking|appointment|ticket|tickets|details|buying|reserving";
+    /// After a no, adds nothing to it.
+    IDLE = "helped|helping|helpful|assisting|asking|offer|offering|appreciate|appreciated|grateful|\
+        thankful|thank|much|most|again|anyway|anything|else|necessary|needed|required|wanted|yet|later|\
+        today|set|youve|theres|ill|ive|enough|great|good|fine|wonderful|done|do|does|should|\
+        myself|lot, at the|this moment|time|point, for the moment, for the time being, as of now, right now, maybe|\
+        perhaps|possibly later, maybe|perhaps another|next time, another time, some other time, i think|believe|guess, \
+        all i need|want, all i really need, all that i need, to know, once again, take care, thats it, that is|was it";
+    /// Turned down or thanked for, and otherwise asked for.
+    SERVICE = "help|assistance|info|information|more|further";
+    THANKING = "thanks|thank|appreciate";
+    /// Opens a refusal as a no does.
+    NOTHING_MORE = "nothing";
 
     INTENT_LEAD = "i|id|im|ill|want|wanna|need|like|would|to|can|could|may|you|just|lets|let|me|ok|okay|no|\
         oh|sorry|actually|now|get|give|a|an|the|with, right now";
@@ -168,15 +162,3 @@ phrases! {
         share, prefer not to, prefer not to say|answer|share, dont want to say|answer, \
         dont want to tell you, wont say, no comment, none of your business, rather not";
 }
-
-/// The bare yes and no of the languages that have no vocabulary yet, so that a confirmation can be given in them.
-pub static FOREIGN_ANSWERS: Lexicon<(&str, Move)> = Lexicon::new(&[
-    (("es", Move::Yes), "sí|si|vale|correcto, de acuerdo"),
-    (("es", Move::Neutral), "gracias|¡, por favor"),
-    (("fr", Move::Yes), "oui|daccord"),
-    (("fr", Move::No), "non"),
-    (("fr", Move::Neutral), "merci, sil vous plaît"),
-    (("de", Move::Yes), "ja|genau|richtig"),
-    (("de", Move::No), "nein"),
-    (("de", Move::Neutral), "bitte|danke"),
-]);

@@ -1,14 +1,14 @@
 //! Words that stand around a value without changing it.
 
-use crate::text::{Lexicon, phrases};
+use crate::vocabulary::{Entries, phrases};
 
 phrases! {
     /// Say nothing, wherever they stand.
     COURTESY = "um|umm|uh|uhh|er|erm|ah|hm|hmm|well|so|hi|hello|hey|please|pls|plz|kindly|thanks|thx|ty|\
-        cheers|sir|maam|madam|🙂|😊|🙏, thank you|u, many thanks, thanks again|alot, thanks a lot|bunch, \
+        cheers|sir|maam|madam, thank you|u, many thanks, thanks again|alot, thanks a lot|bunch, \
         thanks so|very much, thank you again, thank you so|very much, good morning|afternoon|evening, \
         much appreciated, appreciate it, i appreciate it|that, i really appreciate it, for your|the help|\
-        time|assistance, for all your|the help, for helping, : )";
+        time|assistance, for all your|the help, for helping";
 
     /// May stand before any value.
     LEAD = "ok|okay|alright|sure|yes|yeah|yep|yup|great|oh|i|we|id|wed|ill|it|its|itll|that|thats|thatll|\
@@ -48,18 +48,18 @@ phrases! {
     DATE_LEAD = "on|date|day|check, was on";
     TIME_LEAD = "on|at|around|about|time";
     TIME_TAIL = "sharp|ish, or so, on the dot";
-    EMAIL_LEAD = "email|address|mail|<, e - mail, you can, reach|email|contact me, reach|email|\
+    EMAIL_LEAD = "address, you can, reach|email|contact me, reach|email|\
         contact me at|on, send it to, write to, write to me at";
-    EMAIL_TAIL = ">";
+
     /// Before "at", these are not the start of an address.
     NOT_A_MAILBOX = "email|address|me|us|it|its|is|am|im|are|be|you|them|him|her|that|look|work";
     PHONE_LEAD = "phone|number|cell|mobile|telephone|cellphone, you can, reach|call|text|ring me, reach|\
         call|text|ring me at|on";
-    DIGITS_LEAD = "number|code|digits|pin|#";
-    DIGITS_TAIL = "#";
+    DIGITS_LEAD = "number|code|digits";
+
     CHOICE_LEAD = "some|option, to the|my";
     CHOICE_TAIL = "one|option";
-    NOTHING = "";
+
     /// Carriers that could be digits misheard.
     DIGIT_SOUNDS = "for|oh";
 
@@ -80,6 +80,22 @@ phrases! {
         another|other|and|but|minus|plus|half|sorry|meant|mean|was|were|what|which|when|where|who|why|how|\
         much|many";
 
+    /// Between two values, takes the first back. A plain no does so too, between pauses.
+    RETRACTION = "sorry|actually|wait|oops|correction|rather, no wait|sorry|actually, i mean|meant, or rather, \
+        make that|it, scratch that, hang|hold on";
+    /// Joins the parts of a reply that gives several values, or names what is being arranged.
+    LINK = "and|also|plus|with|of|on|at|in|to|me|us|them|you|up|there|only|make|have|do|can|could|put|find|\
+        search|check|look|looking|going|go|wanted|needed|preferred|favorite|favourite|reservation|booking|\
+        appointment|table|ticket|tickets|type|kind|some|date|day|time|around|theres|total|one|from|schedule";
+    /// Says that a value replaces one that was read back.
+    CHANGE = "actually|instead|sorry|wait|oops|change|switch|move|reschedule|update, make it|that, i meant, \
+        i changed my mind, on second thought|thoughts";
+
+    /// The small word after one of these tells variables apart: "check in", "check out".
+    PARTICLE_VERB = "check|checking|pick|picking|drop|dropping, check -";
+    /// A refusal that ends with one of these may run on into a verb: "I don't want 4".
+    VERB_NEGATION = "dont|not|need";
+
     NAME_INTRO = "im|its|thats, i am, it|this|that is, my|the name is, my|the names, name is|:, names, \
         my first|last|full name is, call me, you can call me, i go by, they call me";
     NAME_FILLER = "oh|ok|okay|sure|yes|yeah|no|sorry|actually";
@@ -90,13 +106,3 @@ phrases! {
         had|do|does|did|of|to|in|on|at|for|with|and|or|that|this|their|they|there|s|some|as|by|about|user|\
         users|customer|customers";
 }
-
-/// Endings that do not change which word it is, longest first.
-pub const ENDINGS: [&str; 7] = ["ing", "es", "ed", "en", "ly", "s", "e"];
-pub const POSSESSIVE: &str = "s";
-pub const YES_WORD: &str = "yes";
-pub const NO_WORD: &str = "no";
-pub const AND_WORD: &str = "and";
-pub const AM_WORD: &str = "am";
-pub const PM_WORD: &str = "pm";
-pub const AT_WORD: &str = "at";

@@ -1,0 +1,4 @@
+//! Reading one reply, and the built-in lines.
+
+mod lines;
+mod read;
