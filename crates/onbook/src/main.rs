@@ -1,1 +1,88 @@
-fn main() {}
+//! The command line. Results go to stdout and diagnostics to stderr.
+
+mod chat;
+mod check;
+mod failure;
+mod graph;
+mod new;
+mod output;
+mod progress;
+mod replay;
+mod sessions;
+mod test;
+mod waits;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::Outcome;
+use crate::output::Output;
+
+/// Keeps conversational AI agents on script.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Give the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make an agent from a template, with a test
+    New(new::Args),
+    /// Talk to an agent; with piped input, one line is one turn
+    Chat(chat::Args),
+    /// Compile agents, and report what is wrong with them
+    Check(check::Args),
+    /// Run agents' tests, and report branch coverage
+    Test(test::Args),
+    /// Draw an agent as Mermaid, or describe it as a document
+    Graph(graph::Args),
+    /// Print the JSON Schema of agent.yaml, for editors
+    Schema,
+    /// List, show, export and erase sessions
+    Sessions(sessions::Args),
+    /// List and answer the questions and notices for staff
+    Waits(waits::Args),
+    /// Rebuild a session from its journal with no model, and say why each step was taken
+    Replay(replay::Args),
+}
+
+fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    // A thread may still be waiting on the terminal.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let out = Output { json: cli.json };
+    let warnings = tracing_subscriber::filter::LevelFilter::WARN;
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(warnings)
+        .without_time()
+        .with_target(false)
+        .init();
+    failure::exit_code(match cli.command {
+        Command::New(args) => new::run(&args, out),
+        Command::Chat(args) => block_on(chat::run(args, out)),
+        Command::Check(args) => check::run(&args, out),
+        Command::Test(args) => test::run(&args, out),
+        Command::Graph(args) => graph::run(&args, out),
+        Command::Schema => {
+            output::print_json(&onbook_lang::schema());
+            Ok(())
+        }
+        Command::Sessions(args) => block_on(sessions::run(args, out)),
+        Command::Waits(args) => block_on(waits::run(args, out)),
+        Command::Replay(args) => block_on(replay::run(args, out)),
+    })
+}

@@ -1,1 +1,110 @@
+//! Runs sessions for real: feeds inputs to the engine, journals them, and carries out the effects.
+//!
+//! A session is driven by whichever task gave it the input that made it busy. Everyone else learns what happens by
+//! listening, so a caller that goes away never leaves a turn half done.
 
+mod agents;
+mod attend;
+mod changes;
+mod config;
+mod drive;
+mod error;
+mod events;
+mod history;
+mod ids;
+mod live;
+mod models;
+mod turn;
+mod workspace;
+
+use std::sync::Arc;
+
+use onbook_flow::{Input, Limits, Start};
+use onbook_store::{Change, Store};
+use onbook_tools::Tools;
+use tokio_util::task::TaskTracker;
+
+pub use agents::{Agent, Catalog, WorkingFiles};
+pub use error::{Error, Result};
+pub use events::{Event, Line, Step};
+pub use history::History;
+pub use ids::{WaitId, random_id};
+pub use models::{Models, OnProgress};
+pub use onbook_local::Progress;
+pub use turn::{Answer, Listener, Turn};
+pub use workspace::Workspace;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Runtime(Arc<Shared>);
+
+struct Shared {
+    store: Arc<dyn Store>,
+    models: Models,
+    tools: Tools,
+    limits: Limits,
+    catalog: Box<dyn Catalog>,
+    versions: agents::Versions,
+    sessions: live::Sessions,
+    tasks: TaskTracker,
+}
+
+impl Runtime {
+    /// Opens the workspace's store. No model is loaded and nothing is connected until it is needed.
+    pub fn open(
+        workspace: &Workspace,
+        catalog: impl Catalog + 'static,
+        on_progress: OnProgress,
+    ) -> Result<Self> {
+        let models = Models::new(workspace, on_progress);
+        Ok(Self(Arc::new(Shared {
+            store: workspace.open_store()?,
+            tools: workspace.tools(models.embedder()?)?,
+            models,
+            limits: workspace.limits(),
+            catalog: Box::new(catalog),
+            versions: agents::Versions::default(),
+            sessions: live::Sessions::default(),
+            tasks: TaskTracker::new(),
+        })))
+    }
+
+    pub fn store(&self) -> &dyn Store {
+        &*self.0.store
+    }
+
+    pub fn models(&self) -> &Models {
+        &self.0.models
+    }
+
+    pub fn tools(&self) -> &Tools {
+        &self.0.tools
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.0.limits
+    }
+
+    /// Starts a session of the agent. The version and the limits of `start` are filled in here.
+    pub async fn start(&self, agent: &Agent, start: Start) -> Result<Turn> {
+        self.start_as(random_id(), agent, start, Vec::new()).await
+    }
+
+    async fn start_as(&self, id: String, agent: &Agent, start: Start, changes: Vec<Change>) -> Result<Turn> {
+        let start = Start { version: agent.version.clone(), limits: self.0.limits, ..start };
+        let live = self.0.sessions.create(id, agent.flow.clone());
+        self.begin_turn(live, live::Submission { changes, ..Input::Start(Box::new(start)).into() }).await
+    }
+
+    /// Gives a session an input, which is on disk when this returns. A session takes each `delivery` key once.
+    pub async fn send(&self, session: &str, input: Input, delivery: Option<String>) -> Result<Turn> {
+        self.begin_turn(self.0.sessions.get(session), live::Submission { delivery, ..input.into() }).await
+    }
+
+    /// Waits for every turn that this process is driving.
+    pub async fn settle(&self) {
+        self.0.tasks.close();
+        self.0.tasks.wait().await;
+        self.0.tasks.reopen();
+    }
+}

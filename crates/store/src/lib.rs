@@ -1,1 +1,74 @@
+//! Where sessions are kept: one trait, and SQLite behind it.
+//!
+//! Several processes may share a store. They coordinate through conditional appends and leases, and nothing else.
 
+mod codec;
+mod error;
+mod private;
+mod records;
+mod sqlite;
+mod vault;
+
+use jiff::Timestamp;
+use onbook_flow::{EffectId, Entry, Outcome};
+
+pub use codec::{decode, encode};
+pub use error::{Error, Result};
+pub use private::create_private_folder;
+pub use records::*;
+pub use sqlite::Sqlite;
+pub use vault::{KeySource, SECRET_KEY_VARIABLE};
+
+/// Whatever a method has changed is on disk when it returns.
+#[async_trait::async_trait]
+pub trait Store: Send + Sync {
+    /// The lease of this handle. It lasts until the handle is dropped or its process dies.
+    fn lease(&self) -> Lease;
+
+    async fn is_alive(&self, lease: Lease) -> Result<bool>;
+
+    /// A version's flow never changes; saving it again only updates where its files are.
+    async fn save_version(&self, version: &Version) -> Result<()>;
+
+    async fn version(&self, name: &str) -> Result<Option<Version>>;
+
+    /// Makes all of the commit's changes, or none.
+    async fn append(&self, commit: Commit) -> Result<Appended>;
+
+    /// Records a write's outcome when no journal entry can carry it.
+    async fn settle(&self, session: &str, effect: EffectId, outcome: Outcome) -> Result<()>;
+
+    async fn head(&self, session: &str) -> Result<Option<Head>>;
+
+    /// Newest first.
+    async fn sessions(&self, filter: &Filter) -> Result<Vec<Head>>;
+
+    /// The latest one, with the sequence number of the last entry that it includes.
+    async fn snapshot(&self, session: &str) -> Result<Option<(Seq, Vec<u8>)>>;
+
+    /// The entries after `after`, in order.
+    async fn journal(&self, session: &str, after: Seq, secrets: Secrets) -> Result<Vec<Entry>>;
+
+    async fn was_delivered(&self, session: &str, key: &str) -> Result<bool>;
+
+    async fn ledger(&self, session: &str) -> Result<Vec<Write>>;
+
+    /// Oldest first: all that one session has filed, or with `None` what is open in every session.
+    async fn inbox(&self, session: Option<&str>) -> Result<Vec<Item>>;
+
+    /// Closes a notice. `false` if there is no such open notice.
+    async fn dismiss(&self, session: &str, notice: EffectId) -> Result<bool>;
+
+    /// The sessions that need attention, longest waiting first: those at rest with a timer that is due, and the
+    /// busy ones, whose lease may have ended.
+    async fn due(&self, now: Timestamp) -> Result<Vec<Head>>;
+
+    /// The triggers that are due and whose session has not been started, earliest first.
+    async fn triggers(&self, now: Timestamp) -> Result<Vec<Trigger>>;
+
+    /// Gives up a trigger, and files this notice under the session that made it.
+    async fn abandon(&self, trigger: &Trigger, notice: String, at: Timestamp) -> Result<()>;
+
+    /// Removes every trace of these sessions, their pending triggers included. Returns how many there were.
+    async fn erase(&self, sessions: Vec<String>) -> Result<usize>;
+}

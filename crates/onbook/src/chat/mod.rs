@@ -1,0 +1,251 @@
+//! `onbook chat`.
+
+mod keyboard;
+mod screen;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use onbook_flow::{Channel, Input, Start, Status};
+use onbook_runtime::{Error, Event, Listener, Runtime, Workspace};
+
+use self::keyboard::{Keyboard, Typed};
+use self::screen::Screen;
+use crate::failure::{Failure, Outcome};
+use crate::output::{Output, note};
+use crate::sessions::parse_keyword;
+use crate::workspace::{self, Place};
+
+/// How often the timers and triggers of the workspace's other sessions are looked at.
+const ATTEND_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent's folder, or its name in the workspace
+    #[arg(required_unless_present = "resume")]
+    agent: Option<PathBuf>,
+    /// Go on with a session; the start of its id will do
+    #[arg(long, value_name = "ID", conflicts_with_all = ["input", "attribution", "channel", "locale", "timezone"])]
+    resume: Option<String>,
+    /// A value for a `from: input` variable; a list or an object is written as JSON
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
+    input: Vec<(String, String)>,
+    /// One of the agent's attribution labels
+    #[arg(long, value_name = "LABEL=VALUE", value_parser = parse_pair)]
+    attribution: Vec<(String, String)>,
+    /// chat, phone, or task for a session with no user
+    #[arg(long, value_parser = parse_keyword::<Channel>)]
+    channel: Option<Channel>,
+    /// In place of the agent's, such as en-GB
+    #[arg(long)]
+    locale: Option<String>,
+    /// In place of the agent's, such as Europe/Paris
+    #[arg(long)]
+    timezone: Option<String>,
+    /// Show why each step is taken, and each turn's model calls and time
+    #[arg(long)]
+    trace: bool,
+    /// When the input has run out, stay for as long as the session is parked
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+fn parse_pair(text: &str) -> Result<(String, String), String> {
+    let pair = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned()));
+    pair.ok_or_else(|| "it has no `=`".to_owned())
+}
+
+/// Why the model could not be reached, if that is what this event is.
+pub fn outage(event: &Event) -> Option<&str> {
+    match event {
+        Event::Step(step) => match &step.entry.input {
+            Input::Outage { cause, .. } => Some(cause),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+struct Chat {
+    runtime: Runtime,
+    listener: Listener,
+    screen: Screen,
+    status: Status,
+    busy: bool,
+    /// A message was refused, or the last turn had no model.
+    at_fault: bool,
+}
+
+pub async fn run(args: Args, out: Output) -> Outcome {
+    let folder =
+        args.agent.as_ref().map(|agent| workspace::agent_folder(agent, &args.place.dir)).transpose()?;
+    let workspace = match &folder {
+        Some(folder) => Workspace::find(folder)?,
+        None => args.place.existing()?,
+    };
+    let screen = Screen::new(out, args.trace);
+    let mut chat = match (&args.resume, folder) {
+        (None, Some(folder)) => {
+            let flow = workspace::compile(&folder)?;
+            let start = args.start(&flow);
+            let runtime = open(&workspace)?;
+            let folder = if folder.is_file() { folder.parent().unwrap_or(&folder) } else { &folder };
+            let listener = runtime.start(&runtime.save(flow, folder).await?, start).await?.listener;
+            Chat { runtime, listener, screen, status: Status::Active, busy: true, at_fault: false }
+        }
+        (id, _) => Chat::resume(open(&workspace)?, id.as_deref().unwrap_or_default(), screen).await?,
+    };
+    let has_user = chat.introduce(&workspace).await?;
+    let outcome = chat.converse(has_user, args.wait).await;
+    chat.runtime.settle().await;
+    outcome?;
+    chat.take_leave(&workspace)
+}
+
+fn open(workspace: &Workspace) -> Outcome<Runtime> {
+    let runtime = workspace::open(workspace)?;
+    runtime.models().check()?;
+    Ok(runtime)
+}
+
+impl Args {
+    fn start(&self, flow: &onbook_flow::Flow) -> Start {
+        use onbook_flow::Type;
+        let input = |(name, text): &(String, String)| {
+            let ty =
+                flow.variables.iter().find(|variable| variable.name == *name).map(|variable| &variable.ty);
+            let is_json = matches!(ty, Some(Type::List(_) | Type::Object(_) | Type::Dynamic));
+            (
+                name.clone(),
+                serde_json::from_str(text).ok().filter(|_| is_json).unwrap_or_else(|| text.as_str().into()),
+            )
+        };
+        Start {
+            channel: self.channel.unwrap_or_default(),
+            inputs: self.input.iter().map(input).collect(),
+            attribution: self.attribution.iter().cloned().collect(),
+            locale: self.locale.clone(),
+            timezone: self.timezone.clone(),
+            ..Start::default()
+        }
+    }
+}
+
+impl Chat {
+    async fn resume(runtime: Runtime, id: &str, mut screen: Screen) -> Outcome<Self> {
+        let history = runtime.history(runtime.find_session(id).await?).await?;
+        screen.recall(&history);
+        let listener = runtime.listen(&history.head.id).await?;
+        let (status, busy) = (history.session.status(), history.session.is_busy());
+        Ok(Self { runtime, listener, screen, status, busy, at_fault: false })
+    }
+
+    /// Tells the operator what they should know, and says whether the session has a user.
+    async fn introduce(&mut self, workspace: &Workspace) -> Outcome<bool> {
+        note(format_args!("Session {}", self.listener.session_id()));
+        let tools = self.runtime.tools();
+        let look = |flow: &_, session: &onbook_engine::Session| {
+            (workspace.missing_connections(flow), tools.outbox(flow), session.channel())
+        };
+        let (missing, outbox, channel) = self.listener.inspect(look).await?;
+        for (name, reason) in missing {
+            note(format_args!("warning: the connection `{name}` is missing: {reason}"));
+        }
+        if let Some(outbox) = outbox {
+            note(format_args!("No mail server is configured, so mail is written to {}", outbox.display()));
+        }
+        Ok(channel != Channel::Task)
+    }
+
+    fn show(&mut self, event: &Event) {
+        if let Event::Step(step) = event {
+            (self.status, self.busy) = (step.status, step.busy);
+        }
+        self.at_fault |= outage(event).is_some();
+        self.screen.show(event, self.listener.session_id());
+    }
+
+    async fn come_to_rest(&mut self) -> Outcome {
+        loop {
+            let event = match self.listener.try_next() {
+                Some(event) => event,
+                None if self.busy => self.listener.next().await?,
+                None => return Ok(()),
+            };
+            self.show(&event);
+        }
+    }
+
+    async fn converse(&mut self, has_user: bool, wait: bool) -> Outcome {
+        self.come_to_rest().await?;
+        let mut attending = tokio::time::interval(ATTEND_EVERY);
+        if has_user && !self.status.is_over() {
+            self.runtime.models().warm()?;
+            let mut keyboard = Keyboard::new(self.runtime.limits().message_bytes);
+            while !self.status.is_over() {
+                keyboard.request(self.listener.inspect(|flow, session| session.wants_secret(flow)).await?);
+                self.screen.printer = keyboard.printer();
+                let typed = loop {
+                    tokio::select! {
+                        typed = keyboard.next() => break typed,
+                        event = self.listener.next() => self.show(&event?),
+                        _ = attending.tick() => self.runtime.attend().await?,
+                    }
+                    if self.status.is_over() && !keyboard.is_editing() {
+                        break Typed::End;
+                    }
+                };
+                self.screen.printer = None;
+                match typed {
+                    Typed::Line(text) if !self.status.is_over() => self.say(text).await?,
+                    Typed::TooLong(refusal) => self.refuse(&refusal),
+                    _ => break,
+                }
+            }
+        }
+        while wait && self.status == Status::Parked {
+            let event = self.listener.next().await?;
+            self.show(&event);
+        }
+        self.come_to_rest().await
+    }
+
+    async fn say(&mut self, text: String) -> Outcome {
+        self.screen.begin_turn();
+        match self.runtime.send(self.listener.session_id(), Input::Message(text), None).await {
+            Err(Error::Refused(refusal)) => self.refuse(&refusal),
+            sent => drop(sent?),
+        }
+        self.come_to_rest().await
+    }
+
+    fn refuse(&mut self, refusal: &onbook_engine::Refusal) {
+        self.at_fault = true;
+        note(format_args!("error: {refusal}"));
+    }
+
+    fn take_leave(&self, workspace: &Workspace) -> Outcome {
+        let id = self.listener.session_id();
+        let here = std::env::current_dir()?;
+        let relative = workspace.root.strip_prefix(&here).unwrap_or(&workspace.root);
+        let dir = if here.starts_with(&workspace.root) {
+            String::new()
+        } else {
+            format!(" --dir {}", relative.display())
+        };
+        match self.status {
+            Status::Active => note(format_args!("To go on: onbook chat --resume {id}{dir}")),
+            Status::Parked => note(format_args!(
+                "The session is parked. See `onbook waits{dir}`, and go on with: onbook chat --resume {id}{dir}"
+            )),
+            Status::Ended => note("The session has ended."),
+            Status::Failed => {
+                note(format_args!("The session has failed. To see why: onbook replay {id}{dir}"))
+            }
+        }
+        let unfinished = self.at_fault && self.status != Status::Ended;
+        if self.status == Status::Failed || unfinished { Err(Failure::Reported) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,120 @@
+//! `onbook check`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use onbook_flow::{Flow, Op};
+use onbook_lang::{Diagnostics, Severity};
+use onbook_runtime::Workspace;
+use serde::Serialize;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Output, count};
+use crate::workspace::agent_folder;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Agents, or folders that hold them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ok: bool,
+    agents: Vec<Checked>,
+    diagnostics: Diagnostics,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    name: String,
+    path: PathBuf,
+    most_model_calls: usize,
+    rules: Vec<RuleVerdict>,
+}
+
+#[derive(Serialize)]
+struct RuleVerdict {
+    name: String,
+    verdict: &'static str,
+}
+
+pub fn run(args: &Args, out: Output) -> Outcome {
+    let mut diagnostics = Diagnostics::default();
+    let mut workspaces: BTreeMap<PathBuf, Vec<(PathBuf, Flow)>> = BTreeMap::new();
+    for path in &args.paths {
+        let path = agent_folder(path, Path::new("."))?;
+        let found = onbook_lang::find_agents(&path);
+        for folder in if found.is_empty() { vec![path] } else { found } {
+            let compiled = onbook_lang::compile(&folder);
+            diagnostics.extend(compiled.diagnostics);
+            workspaces
+                .entry(Workspace::root_of(&folder))
+                .or_default()
+                .extend(compiled.flow.map(|flow| (folder, flow)));
+        }
+    }
+    let mut agents = Vec::new();
+    for (root, compiled) in &workspaces {
+        diagnostics.extend(Workspace::find(root).err().unwrap_or_default());
+        diagnostics.extend(check_links(root, compiled));
+        agents.extend(compiled.iter().map(|(folder, flow)| check(folder, flow)));
+    }
+
+    let report = Report { ok: !diagnostics.has_errors(), agents, diagnostics };
+    if !out.json {
+        output::diagnostics(&report.diagnostics);
+    }
+    out.result(&report, || report.text());
+    if report.ok { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn check(folder: &Path, flow: &Flow) -> Checked {
+    Checked {
+        name: flow.name.clone(),
+        path: folder.to_owned(),
+        most_model_calls: onbook_engine::most_model_calls(flow),
+        rules: flow
+            .rules
+            .iter()
+            .map(|rule| RuleVerdict { name: rule.name.clone(), verdict: "guarded" })
+            .collect(),
+    }
+}
+
+/// The rest of the workspace is compiled only if one of these agents names another.
+fn check_links(root: &Path, compiled: &[(PathBuf, Flow)]) -> Diagnostics {
+    let names_another =
+        |flow: &Flow| flow.code.iter().any(|step| matches!(step.op, Op::Trigger { .. } | Op::Handoff { .. }));
+    let is_checked = |folder: &PathBuf| {
+        compiled.iter().any(|(checked, _)| checked.canonicalize().is_ok_and(|checked| checked == *folder))
+    };
+    let mut others = Vec::new();
+    if compiled.iter().any(|(_, flow)| names_another(flow)) {
+        let folders = onbook_lang::find_agents(root).into_iter().filter(|folder| !is_checked(folder));
+        others.extend(
+            folders.filter_map(|folder| onbook_lang::compile(&folder).flow.map(|flow| (folder, flow))),
+        );
+    }
+    let all: Vec<(&Path, &Flow)> =
+        compiled.iter().chain(&others).map(|(folder, flow)| (folder.as_path(), flow)).collect();
+    onbook_lang::check_links(&all)
+}
+
+impl Report {
+    fn text(&self) -> String {
+        let mut text = String::new();
+        for agent in &self.agents {
+            text += &format!(
+                "{}: at most {} in a turn\n",
+                agent.name,
+                count(agent.most_model_calls, "model call")
+            );
+            text.extend(agent.rules.iter().map(|rule| format!("  {}: {}\n", rule.verdict, rule.name)));
+        }
+        let [errors, warnings] =
+            [Severity::Error, Severity::Warning].map(|severity| self.diagnostics.count(severity));
+        text + &format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
+    }
+}

@@ -1,0 +1,209 @@
+//! `onbook sessions`.
+
+use jiff::Timestamp;
+use onbook_flow::{Json, Outcome as CallOutcome, Status};
+use onbook_runtime::{History, Line, Runtime};
+use onbook_store::{Filter, Head, Write};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Output, count, table, time};
+use crate::workspace::Place;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = false)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    place: Place,
+    /// List only this agent's
+    #[arg(long, global = true)]
+    agent: Option<String>,
+    /// List only those with this status: active, parked, ended or failed
+    #[arg(long, global = true, value_parser = parse_keyword::<Status>)]
+    status: Option<Status>,
+    /// List at most this many, newest first
+    #[arg(long, global = true, default_value_t = 50)]
+    limit: u32,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List sessions (the default)
+    List,
+    /// Show a session's transcript, variables and writes
+    Show { id: String },
+    /// Print all that is stored of a session, as JSON, with secrets redacted
+    Export { id: String },
+    /// Remove every trace of sessions
+    Erase {
+        #[arg(required_unless_present = "older_than")]
+        ids: Vec<String>,
+        /// Every session that ended or failed longer ago than this, such as `90d`
+        #[arg(long, value_name = "DURATION", conflicts_with = "ids")]
+        older_than: Option<String>,
+    },
+}
+
+/// One of the words that a type is stored as.
+pub fn parse_keyword<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|error| error.to_string())
+}
+
+pub async fn run(args: Args, out: Output) -> Outcome {
+    let runtime = args.place.open()?;
+    match args.command.unwrap_or(Command::List) {
+        Command::List => {
+            attend(&runtime).await?;
+            let filter = Filter {
+                agent: args.agent,
+                status: args.status,
+                limit: Some(args.limit),
+                ..Filter::default()
+            };
+            let heads = runtime.store().sessions(&filter).await?;
+            out.result(&json!({"items": heads}), || list(&heads));
+        }
+        Command::Show { id } => {
+            attend(&runtime).await?;
+            let (history, writes) = read(&runtime, &id).await?;
+            out.result(&summary(&history, &writes), || describe(&history, &writes));
+        }
+        Command::Export { id } => {
+            let (history, writes) = read(&runtime, &id).await?;
+            let inbox = runtime.store().inbox(Some(&history.head.id)).await?;
+            let mut export = summary(&history, &writes);
+            export["inbox"] = inbox.iter().map(crate::waits::item_json).collect();
+            export["journal"] = history.steps.iter().map(|step| json!(step.entry)).collect();
+            output::print_json(&export);
+        }
+        Command::Erase { ids, older_than } => {
+            let mut heads = Vec::new();
+            for id in &ids {
+                heads.push(runtime.find_session(id).await?);
+            }
+            if let Some(age) = older_than {
+                let before =
+                    onbook_flow::parse_duration(&age).and_then(|age| Timestamp::now().checked_sub(age).ok());
+                let before = before
+                    .ok_or_else(|| Failure::Usage(format!("`{age}` is not a duration, such as `90d`")))?;
+                heads = runtime
+                    .store()
+                    .sessions(&Filter { over_before: Some(before), agent: args.agent, ..Filter::default() })
+                    .await?;
+            }
+            let erased = runtime.store().erase(heads.into_iter().map(|head| head.id).collect()).await?;
+            out.result(&json!({"erased": erased}), || format!("Erased {}.", count(erased, "session")));
+        }
+    }
+    Ok(())
+}
+
+/// With no server running, nothing else would fire the timers of sessions that nobody has open.
+pub async fn attend(runtime: &Runtime) -> Outcome {
+    runtime.attend().await?;
+    runtime.settle().await;
+    Ok(())
+}
+
+async fn read(runtime: &Runtime, id: &str) -> Outcome<(History, Vec<Write>)> {
+    let history = runtime.history(runtime.find_session(id).await?).await?;
+    let writes = runtime.store().ledger(&history.head.id).await?;
+    Ok((history, writes))
+}
+
+fn list(heads: &[Head]) -> String {
+    if heads.is_empty() {
+        return "No sessions.".to_owned();
+    }
+    let row = |head: &Head| {
+        [
+            head.id.clone(),
+            head.agent.clone(),
+            head.status.as_str().to_owned(),
+            time(head.started),
+            time(head.updated),
+        ]
+    };
+    table(["ID", "AGENT", "STATUS", "STARTED", "UPDATED"], heads.iter().map(row))
+}
+
+pub fn state(history: &History) -> Json {
+    let History { head, session, flow, .. } = history;
+    json!({
+        "id": head.id,
+        "agent": flow.name,
+        "version": session.version(),
+        "status": session.status(),
+        "outcome": session.outcome(),
+        "at": session.at(flow).first(),
+        "actor": session.actor(flow),
+        "states": session.states(flow),
+        "variables": session.variables(flow),
+        "model_calls": session.model_calls(),
+    })
+}
+
+fn write_state(write: &Write) -> &'static str {
+    match write.outcome {
+        None => "in flight",
+        Some(CallOutcome::Succeeded(_)) => "succeeded",
+        Some(CallOutcome::Failed(_)) => "failed",
+        Some(CallOutcome::Unknown(_)) => "unknown",
+    }
+}
+
+fn summary(history: &History, writes: &[Write]) -> Json {
+    let mut summary = state(history);
+    summary["started"] = json!(history.head.started);
+    summary["updated"] = json!(history.head.updated);
+    summary["consents"] = json!(history.session.consents());
+    summary["transcript"] = history.transcript().map(|line| json!(line)).collect();
+    let write = |write: &Write| {
+        let key = onbook_runtime::WaitId::new(&history.head.id, write.key).to_string();
+        json!({"tool": write.tool, "args": write.args, "key": key, "at": write.at, "outcome": write_state(write)})
+    };
+    summary["writes"] = writes.iter().map(write).collect();
+    summary
+}
+
+pub fn spoken(line: &Line) -> String {
+    let who = line.by.as_deref().unwrap_or(if line.is_users() { "user" } else { "agent" });
+    format!("{who}: {}", line.text.replace('\n', "\n    "))
+}
+
+pub fn headline(history: &History) -> String {
+    let History { head, session, flow, .. } = history;
+    let at = session.at(flow).first().map(|at| format!(" at `{at}`")).unwrap_or_default();
+    let outcome = session.outcome().map(|outcome| format!(" ({outcome})")).unwrap_or_default();
+    let calls = count(session.model_calls(), "model call");
+    format!("Session {} of {}: {}{outcome}{at}, after {calls}", head.id, flow.name, session.status().as_str())
+}
+
+fn describe(history: &History, writes: &[Write]) -> String {
+    let section = |title: &str, lines: Vec<String>| match lines.is_empty() {
+        true => String::new(),
+        false => format!("\n{title}\n  {}\n", lines.join("\n  ")),
+    };
+    let variables = history.session.variables(&history.flow);
+    let consent = |consent: &onbook_engine::Consent| {
+        format!(
+            "{} {}: {}",
+            time(consent.at),
+            if consent.granted { "given" } else { "refused" },
+            consent.wording
+        )
+    };
+    let write = |write: &Write| {
+        format!("{} {} {}: {}", time(write.at), write.tool, json!(write.args), write_state(write))
+    };
+    [
+        headline(history) + "\n",
+        section("Transcript", history.transcript().map(spoken).collect()),
+        section("Variables", variables.iter().map(|(name, value)| format!("{name} = {value}")).collect()),
+        section("Consent", history.session.consents().iter().map(consent).collect()),
+        section("Writes", writes.iter().map(write).collect()),
+    ]
+    .concat()
+}

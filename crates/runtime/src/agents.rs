@@ -1,0 +1,98 @@
+//! Agents by name, and their versions by content.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use onbook_flow::Flow;
+use onbook_store::{Version, decode, encode};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result, Runtime};
+
+/// Hex digits of its flow's SHA-256 that name a version.
+const VERSION_DIGITS: usize = 16;
+
+/// A version that is in the store, and so can start sessions.
+#[derive(Clone)]
+pub struct Agent {
+    pub version: String,
+    pub flow: Arc<Flow>,
+}
+
+/// Says which version a new session of an agent runs.
+#[async_trait::async_trait]
+pub trait Catalog: Send + Sync {
+    async fn agent(&self, runtime: &Runtime, name: &str) -> Result<Agent>;
+}
+
+/// The agents under a folder, as their files are at the moment.
+pub struct WorkingFiles(pub PathBuf);
+
+impl WorkingFiles {
+    /// The folder of the agent with this name. A folder of that name counts too, so that its errors are shown.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let mut folders = onbook_lang::find_agents(&self.0);
+        folders.sort_by_key(|folder| !folder.ends_with(name));
+        let mut names = Vec::new();
+        for folder in &folders {
+            match onbook_lang::compile(folder).flow {
+                Some(flow) if flow.name == name => return Ok(folder.clone()),
+                flow => names.extend(flow.map(|flow| flow.name)),
+            }
+        }
+        let unknown = || Error::NoAgent { name: name.to_owned(), hint: onbook_lang::suggest(name, &names) };
+        folders.into_iter().find(|folder| folder.ends_with(name)).ok_or_else(unknown)
+    }
+}
+
+#[async_trait::async_trait]
+impl Catalog for WorkingFiles {
+    async fn agent(&self, runtime: &Runtime, name: &str) -> Result<Agent> {
+        let folder = self.folder(name)?;
+        let compiled = onbook_lang::compile(&folder);
+        runtime.save(compiled.flow.ok_or(compiled.diagnostics)?, &folder).await
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Versions(RwLock<HashMap<String, Arc<Flow>>>);
+
+impl Versions {
+    fn keep(&self, name: &str, flow: Flow) -> Arc<Flow> {
+        let mut flows = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        flows.entry(name.to_owned()).or_insert_with(|| Arc::new(flow)).clone()
+    }
+}
+
+impl Runtime {
+    pub async fn agent(&self, name: &str) -> Result<Agent> {
+        self.0.catalog.agent(self, name).await
+    }
+
+    /// Stores the flow as a version, with whatever its tools need from its folder.
+    pub async fn save(&self, flow: Flow, folder: &Path) -> Result<Agent> {
+        self.tools().prepare(&flow, folder).await?;
+        let encoded = encode(&flow)?;
+        let name = format!("{:x}", Sha256::digest(&encoded))[..VERSION_DIGITS].to_owned();
+        let folder =
+            folder.canonicalize().unwrap_or_else(|_| folder.to_owned()).to_string_lossy().into_owned();
+        self.store().save_version(&Version { name: name.clone(), flow: encoded, folder }).await?;
+        Ok(Agent { flow: self.0.versions.keep(&name, flow), version: name })
+    }
+
+    pub async fn flow(&self, version: &str) -> Result<Arc<Flow>> {
+        let kept = self.0.versions.0.read().unwrap_or_else(PoisonError::into_inner).get(version).cloned();
+        if let Some(flow) = kept {
+            return Ok(flow);
+        }
+        let stored =
+            self.store().version(version).await?.ok_or_else(|| Error::NoVersion(version.to_owned()))?;
+        let flow = decode(&stored.flow)?;
+        // Only a knowledge index that has been deleted needs the folder; its searches fail if that has gone too.
+        if let Err(error) = self.tools().prepare(&flow, Path::new(&stored.folder)).await {
+            tracing::warn!(version, %error, "a version's tools could not be prepared");
+        }
+        Ok(self.0.versions.keep(version, flow))
+    }
+}

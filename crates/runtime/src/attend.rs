@@ -1,0 +1,84 @@
+//! Work that no message asks for: timers, triggers, and sessions whose process has died.
+
+use std::sync::Arc;
+
+use onbook_flow::{Channel, Input, Start};
+use onbook_store::{Change, Trigger};
+
+use crate::live::{Live, State, now};
+use crate::{Error, Result, Runtime};
+
+impl Runtime {
+    /// Takes over the session if its process has died, and fires its timers that are overdue.
+    pub(crate) async fn revive(&self, live: &Arc<Live>, slot: &mut Option<State>) -> Result<()> {
+        let is_due = |state: &State| state.session.deadline().is_some_and(|deadline| deadline <= now());
+        if slot.as_ref().is_some_and(|state| !state.session.is_busy() && !is_due(state)) {
+            return Ok(());
+        }
+        let state = self.catch_up(live, slot).await?;
+        if state.session.is_busy() {
+            let seq = state.seq;
+            let lease =
+                self.store().head(&live.id).await?.filter(|head| head.seq == seq).and_then(|head| head.lease);
+            if let Some(lease) = lease.filter(|lease| *lease != self.store().lease())
+                && !self.store().is_alive(lease).await?
+            {
+                self.submit(live, slot, &Input::Restarted.into()).await?;
+            }
+        }
+        if slot.as_ref().is_some_and(is_due) {
+            self.submit(live, slot, &Input::Tick.into()).await?;
+        }
+        Ok(())
+    }
+
+    /// Brings one session up to date with the store and the clock.
+    pub(crate) async fn refresh(&self, live: &Arc<Live>) -> Result<()> {
+        let mut slot = live.state.lock().await;
+        self.catch_up(live, &mut slot).await?;
+        self.revive(live, &mut slot).await
+    }
+
+    /// Sets going everything in the store that is due. One session's trouble does not hold up the others.
+    pub async fn attend(&self) -> Result<()> {
+        let own = Some(self.store().lease());
+        for head in self.store().due(now()).await?.into_iter().filter(|head| head.lease != own) {
+            let live = self.0.sessions.get(&head.id);
+            if let Err(error) = self.refresh(&live).await {
+                tracing::error!(session = head.id, %error, "a session that is due could not go on");
+            }
+            self.0.sessions.release(&live);
+        }
+        self.start_triggers().await
+    }
+
+    pub(crate) fn start_triggers_soon(&self) {
+        let runtime = self.clone();
+        self.0.tasks.spawn(async move {
+            if let Err(error) = runtime.start_triggers().await {
+                tracing::error!(%error, "triggers could not be started");
+            }
+        });
+    }
+
+    async fn start_triggers(&self) -> Result<()> {
+        for trigger in self.store().triggers(now()).await? {
+            match self.start_trigger(&trigger).await {
+                Ok(()) | Err(Error::Duplicate) => {}
+                Err(error @ Error::Store(_)) => return Err(error),
+                Err(error) => {
+                    let notice = format!("`{}` was triggered and could not start: {error}", trigger.agent);
+                    self.store().abandon(&trigger, notice, now()).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Nobody is at the other end of a triggered session, so it is a task.
+    async fn start_trigger(&self, trigger: &Trigger) -> Result<()> {
+        let agent = self.agent(&trigger.agent).await?;
+        let start = Start { channel: Channel::Task, inputs: trigger.inputs.clone(), ..Start::default() };
+        self.start_as(trigger.session.clone(), &agent, start, vec![Change::Triggered]).await.map(drop)
+    }
+}

@@ -1,0 +1,169 @@
+//! `onbook.yaml`, with `${VARIABLES}` filled in.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use onbook_flow::{Json, Limits};
+use onbook_lang::{Diagnostic, Diagnostics, Spanned, read_file, suggest};
+use onbook_models::ModelConfig;
+use onbook_tools::{Connection, ToolLimits};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+const FUNCTION_MEMORY: &str = "function_memory_bytes";
+
+type Entries = Option<BTreeMap<String, Spanned<Json>>>;
+
+/// Entries stay untyped until their variables are filled in.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    models: Entries,
+    connections: Entries,
+    store: Option<Spanned<Json>>,
+    limits: Option<Spanned<Json>>,
+}
+
+/// An entry that needs an environment variable which is not set. It is an error only once it is needed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("it needs the environment variable `{0}`, which is not set")]
+pub struct Unset(pub String);
+
+#[derive(Default)]
+pub struct Config {
+    pub models: BTreeMap<String, Result<ModelConfig, Unset>>,
+    pub connections: BTreeMap<String, Result<Connection, Unset>>,
+    pub store: Option<Result<String, Unset>>,
+    pub limits: Limits,
+    pub tool_limits: ToolLimits,
+}
+
+pub type Environment<'e> = &'e dyn Fn(&str) -> Option<String>;
+
+struct Reader<'r> {
+    path: &'r Path,
+    environment: Environment<'r>,
+    diagnostics: Diagnostics,
+}
+
+impl Config {
+    pub fn read(path: &Path, environment: Environment) -> Result<Self, Diagnostics> {
+        let file = read_file::<Option<File>>(path)?.unwrap_or_default();
+        let mut reader = Reader { path, environment, diagnostics: Diagnostics::default() };
+        let mut config = Self {
+            models: reader.entries("models", &file.models),
+            connections: reader.entries("connections", &file.connections),
+            store: file.store.and_then(|store| reader.entry("store", &store)),
+            ..Self::default()
+        };
+        if let Some(mut limits) = file.limits {
+            let memory = limits.value.as_object_mut().and_then(|limits| limits.remove(FUNCTION_MEMORY));
+            let memory = memory
+                .and_then(|value| reader.required(FUNCTION_MEMORY, &Spanned { value, ..limits.clone() }));
+            config.limits = reader.required("limits", &limits).unwrap_or_default();
+            config.tool_limits.function_memory_bytes =
+                memory.unwrap_or(config.tool_limits.function_memory_bytes);
+            config.tool_limits.result_bytes = config.limits.tool_result_bytes;
+        }
+        for (name, written) in file.models.iter().flatten() {
+            reader.check_fallbacks(&config, name, written);
+        }
+        if reader.diagnostics.has_errors() { Err(reader.diagnostics) } else { Ok(config) }
+    }
+
+    fn fallback_of(&self, model: &str) -> Option<&str> {
+        self.models.get(model)?.as_ref().ok()?.fallback.as_deref()
+    }
+}
+
+impl Reader<'_> {
+    fn entries<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+        entries: &Entries,
+    ) -> BTreeMap<String, Result<T, Unset>> {
+        let read = |(name, written): (&String, _)| {
+            Some((name.clone(), self.entry(&format!("{key}.{name}"), written)?))
+        };
+        entries.iter().flatten().filter_map(read).collect()
+    }
+
+    /// `None` once an error has been reported.
+    fn entry<T: DeserializeOwned>(&mut self, key: &str, written: &Spanned<Json>) -> Option<Result<T, Unset>> {
+        let mut json = written.value.clone();
+        if let Err(unset) = fill_all(&mut json, self.environment) {
+            return Some(Err(unset));
+        }
+        let typed = serde_json::from_value(json)
+            .map_err(|error| self.diagnostics.push(explain(written, self.path, key, &error)));
+        typed.ok().map(Ok)
+    }
+
+    fn required<T: DeserializeOwned>(&mut self, key: &str, written: &Spanned<Json>) -> Option<T> {
+        let entry = self.entry(key, written)?;
+        entry
+            .map_err(|unset| self.diagnostics.push(written.error(self.path, format!("`{key}`: {unset}"))))
+            .ok()
+    }
+
+    fn check_fallbacks(&mut self, config: &Config, name: &str, written: &Spanned<Json>) {
+        let Some(fallback) = config.fallback_of(name) else { return };
+        let mut chain = std::iter::successors(Some(fallback), |model| config.fallback_of(model))
+            .take(config.models.len());
+        if chain.any(|model| model == name) {
+            self.diagnostics
+                .push(written.error(self.path, format!("the fallbacks of `{name}` lead back to it")));
+        } else if fallback != crate::models::DEFAULT && !config.models.contains_key(fallback) {
+            let unknown = written
+                .error(self.path, format!("`{name}` falls back on `{fallback}`, which is not a model"));
+            self.diagnostics.push(Diagnostic { hint: suggest(fallback, config.models.keys()), ..unknown });
+        }
+    }
+}
+
+/// serde quotes an unknown name and then the known ones, each in backticks.
+fn explain(written: &Spanned<Json>, path: &Path, key: &str, error: &serde_json::Error) -> Diagnostic {
+    let message =
+        error.to_string().replace("unknown field", "unknown key").replace("missing field", "missing key");
+    let mut names = message.split('`').skip(1).step_by(2);
+    let hint = names.next().filter(|_| message.starts_with("unknown")).and_then(|name| suggest(name, names));
+    Diagnostic { hint, ..written.error(path, format!("in `{key}`: {message}")) }
+}
+
+/// Variables are filled in after parsing, so that no value of one can change the file's structure.
+fn fill_all(json: &mut Json, environment: Environment) -> Result<(), Unset> {
+    match json {
+        Json::String(text) => *text = fill(text, environment)?,
+        Json::Array(items) => items.iter_mut().try_for_each(|item| fill_all(item, environment))?,
+        Json::Object(members) => members.values_mut().try_for_each(|member| fill_all(member, environment))?,
+        _ => {}
+    }
+    Ok(())
+}
+
+/// `${NAME}`, or `${NAME:-default}`. An empty variable counts as unset.
+fn fill(mut text: &str, environment: Environment) -> Result<String, Unset> {
+    let mut filled = String::new();
+    while let Some((before, (reference, after))) =
+        text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    {
+        let (name, default) =
+            reference.split_once(":-").map_or((reference, None), |(name, default)| (name, Some(default)));
+        let value = environment(name).filter(|value| !value.is_empty()).or(default.map(str::to_owned));
+        filled.extend([before, &value.ok_or_else(|| Unset(name.to_owned()))?]);
+        text = after;
+    }
+    Ok(filled + text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_are_filled_once() {
+        let environment = |name: &str| (name == "A").then(|| "${B}".to_owned());
+        assert_eq!(fill("x${A}/${B:-http://y}/$z", &environment).unwrap(), "x${B}/http://y/$z");
+        assert_eq!(fill("${B}", &environment).unwrap_err().0, "B");
+    }
+}

@@ -1,0 +1,99 @@
+//! Carrying out a session's effects, one after another, until it rests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use onbook_flow::{Effect, EffectId, Failure, Flow, Input, Json, JsonObject, Outcome, Start};
+
+use crate::live::{Live, Submission};
+use crate::{Error, Event, Runtime, WaitId};
+
+/// Between attempts to journal a result while the store is failing.
+const STORE_RETRY: Duration = Duration::from_secs(1);
+
+fn failed(effect: EffectId, kind: &str, cause: &Error) -> Input {
+    Input::Returned { effect, outcome: Outcome::Failed(Failure::new(kind, cause.to_string())) }
+}
+
+impl Runtime {
+    pub(crate) async fn drive(self, live: Arc<Live>, flow: Arc<Flow>, effect: Effect) {
+        let mut next = Some((flow, effect));
+        while let Some((flow, effect)) = next.take() {
+            let Some(mut submission) = self.carry_out(&live, &flow, &effect).await else { break };
+            // The result exists only here, so it is offered to the store until it is taken.
+            next = loop {
+                let committed = self.commit(&live, &mut *live.state.lock().await, &submission).await;
+                match (committed, &effect) {
+                    (Ok((_, awaited)), _) => break awaited,
+                    (Err(Error::NoSession(_)), _) => break None,
+                    (Err(error @ Error::Refused(_)), Effect::Handoff { id, .. }) => {
+                        submission = failed(*id, "handoff", &error).into()
+                    }
+                    (Err(error), _) => {
+                        tracing::error!(session = live.id, %error, "a result could not be journalled");
+                        live.tell(&Event::Stalled(error.to_string()));
+                        tokio::time::sleep(STORE_RETRY).await;
+                    }
+                }
+            };
+        }
+        self.0.sessions.release(&live);
+    }
+
+    async fn carry_out(&self, live: &Live, flow: &Flow, effect: &Effect) -> Option<Submission> {
+        let outage = |effect: EffectId| move |cause: String| Input::Outage { effect, cause };
+        let input = match effect {
+            Effect::Understand { id, request } => {
+                let understood = async {
+                    let model = self.models().understanding().map_err(|error| error.to_string())?;
+                    model.understand(request).await.map_err(|error| error.to_string())
+                };
+                understood.await.map_or_else(outage(*id), |understanding| Input::Understood {
+                    effect: *id,
+                    understanding,
+                })
+            }
+            Effect::Respond { id, request, live: streams } => {
+                let on_text = |text: &str| {
+                    if *streams {
+                        live.tell(&Event::Text(text.to_owned()));
+                    }
+                };
+                let responded = async {
+                    let model = self.models().responding().map_err(|error| error.to_string())?;
+                    model.respond(request, &on_text).await.map_err(|error| error.to_string())
+                };
+                responded
+                    .await
+                    .map_or_else(outage(*id), |response| Input::Responded { effect: *id, response })
+            }
+            Effect::Call(call) => {
+                let tool = &flow[call.tool];
+                let outcome =
+                    self.tools().call(tool, call, &WaitId::new(&live.id, call.key).to_string()).await;
+                return Some(Submission {
+                    answers_write: tool.writes,
+                    ..Input::Returned { effect: call.id, outcome }.into()
+                });
+            }
+            // Its notice or its wait is in the inbox, which is all that escalating takes in chat.
+            Effect::Escalate { id, .. } => {
+                Input::Returned { effect: *id, outcome: Outcome::Succeeded(Json::Null) }
+            }
+            Effect::Handoff { id, agent, inputs } => self.hand_off(*id, agent, inputs).await,
+            _ => return None,
+        };
+        Some(input.into())
+    }
+
+    async fn hand_off(&self, effect: EffectId, agent: &str, inputs: &JsonObject) -> Input {
+        match self.agent(agent).await {
+            Ok(agent) => Input::Start(Box::new(Start {
+                version: agent.version,
+                inputs: inputs.clone(),
+                ..Start::default()
+            })),
+            Err(error) => failed(effect, "handoff", &error),
+        }
+    }
+}

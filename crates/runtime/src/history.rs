@@ -1,0 +1,44 @@
+//! Rebuilding a whole session from its journal, with no model.
+
+use std::sync::Arc;
+
+use onbook_engine::Session;
+use onbook_flow::Flow;
+use onbook_store::{Filter, Head, Secrets};
+
+use crate::live::State;
+use crate::{Error, Line, Result, Runtime, Step};
+
+pub struct History {
+    pub head: Head,
+    pub steps: Vec<Step>,
+    /// As of the last step.
+    pub session: Session,
+    pub flow: Arc<Flow>,
+}
+
+impl History {
+    pub fn transcript(&self) -> impl Iterator<Item = &Line> {
+        self.steps.iter().flat_map(|step| &step.lines)
+    }
+}
+
+impl Runtime {
+    /// The session whose id is, or alone starts with, this.
+    pub async fn find_session(&self, prefix: &str) -> Result<Head> {
+        let filter = Filter { prefix: prefix.trim().to_lowercase(), limit: Some(2), ..Filter::default() };
+        let mut heads =
+            if filter.prefix.is_empty() { Vec::new() } else { self.store().sessions(&filter).await? };
+        let head = heads.pop().ok_or_else(|| Error::NoSession(prefix.to_owned()))?;
+        if heads.is_empty() { Ok(head) } else { Err(Error::AmbiguousSession(prefix.to_owned())) }
+    }
+
+    pub async fn history(&self, head: Head) -> Result<History> {
+        let mut state = State::new(self.flow(&head.version).await?);
+        let mut steps = Vec::new();
+        for entry in self.store().journal(&head.id, 0, Secrets::Revealed).await? {
+            steps.push(self.replay_entry(&mut state, &entry).await?);
+        }
+        Ok(History { head, steps, session: state.session, flow: state.flow })
+    }
+}

@@ -1,0 +1,46 @@
+//! The ids that people see.
+
+use std::fmt;
+use std::str::FromStr;
+
+use onbook_flow::EffectId;
+
+/// 80 random bits, in letters and digits that are not easily confused.
+pub fn random_id() -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
+}
+
+/// Names one effect among all sessions, as `SESSION-N`: a wait, a notice, or a write's idempotency key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WaitId {
+    pub session: String,
+    pub effect: EffectId,
+}
+
+impl WaitId {
+    pub fn new(session: &str, effect: EffectId) -> Self {
+        Self { session: session.to_owned(), effect }
+    }
+}
+
+impl fmt::Display for WaitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.session, self.effect.0)
+    }
+}
+
+impl FromStr for WaitId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text
+            .rsplit_once('-')
+            .and_then(|(session, effect)| Some(Self::new(session, EffectId(effect.parse().ok()?))));
+        parts.ok_or_else(|| {
+            format!("`{text}` is not a wait's id, which is its session's id, a dash and a number")
+        })
+    }
+}

@@ -1,0 +1,257 @@
+//! Sessions in memory. The store is the truth: what is here is a copy that any append may show to be behind.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use onbook_engine::Session;
+use onbook_flow::{Effect, Flow, Input, Status};
+use onbook_store::{Activity, Appended, Change, Commit, Secrets, Seq, decode, encode};
+use tokio::sync::mpsc;
+
+use crate::changes::changes;
+use crate::{Error, Event, Result, Runtime, Step};
+
+/// Entries between snapshots, and so the most that loading a session replays.
+const SNAPSHOT_EVERY: Seq = 64;
+/// Resting sessions that are kept in memory for their next message, in each of two generations.
+const KEPT: usize = 1024;
+/// A listener that falls this many events behind is dropped.
+const LISTENER_BACKLOG: usize = 4096;
+
+pub struct Live {
+    pub id: String,
+    /// Held while an input is stepped and journalled, and never while an effect is carried out.
+    pub state: tokio::sync::Mutex<Option<State>>,
+    listeners: Mutex<Vec<mpsc::Sender<Event>>>,
+}
+
+pub struct State {
+    pub session: Session,
+    pub flow: Arc<Flow>,
+    pub seq: Seq,
+    snapshot_seq: Seq,
+}
+
+/// An input, with what is to be committed beside it.
+pub struct Submission {
+    pub input: Input,
+    pub delivery: Option<String>,
+    pub changes: Vec<Change>,
+    pub answers_write: bool,
+}
+
+impl From<Input> for Submission {
+    fn from(input: Input) -> Self {
+        Self { input, delivery: None, changes: Vec::new(), answers_write: false }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Live {
+    pub fn listen(&self) -> mpsc::Receiver<Event> {
+        let (sender, receiver) = mpsc::channel(LISTENER_BACKLOG);
+        let mut listeners = lock(&self.listeners);
+        listeners.retain(|listener| !listener.is_closed());
+        listeners.push(sender);
+        receiver
+    }
+
+    pub fn tell(&self, event: &Event) {
+        lock(&self.listeners).retain(|listener| listener.try_send(event.clone()).is_ok());
+    }
+}
+
+/// One `Live` for each session that is in use or was lately.
+#[derive(Default)]
+pub struct Sessions(Mutex<Generations>);
+
+#[derive(Default)]
+struct Generations {
+    young: HashMap<String, Arc<Live>>,
+    old: HashMap<String, Arc<Live>>,
+}
+
+impl Sessions {
+    fn entry(&self, id: &str, state: Option<State>) -> Arc<Live> {
+        let Generations { young, old } = &mut *lock(&self.0);
+        if let Some(live) = young.get(id) {
+            return live.clone();
+        }
+        let new = || Arc::new(Live { id: id.to_owned(), state: state.into(), listeners: Mutex::default() });
+        let live = old.remove(id).unwrap_or_else(new);
+        if young.len() >= KEPT {
+            old.retain(|_, live| Arc::strong_count(live) > 1);
+            old.extend(young.drain());
+        }
+        young.insert(id.to_owned(), live.clone());
+        live
+    }
+
+    pub fn get(&self, id: &str) -> Arc<Live> {
+        self.entry(id, None)
+    }
+
+    pub fn create(&self, id: String, flow: Arc<Flow>) -> Arc<Live> {
+        self.entry(&id, Some(State::new(flow)))
+    }
+
+    /// Frees a session that nobody is using, unless its user may be about to write.
+    pub fn release(&self, live: &Arc<Live>) {
+        let Generations { young, old } = &mut *lock(&self.0);
+        let is_active = |state: &State| state.seq > 0 && state.session.status() == Status::Active;
+        if Arc::strong_count(live) == 2
+            && live.state.try_lock().is_ok_and(|state| !state.as_ref().is_some_and(is_active))
+        {
+            young.remove(&live.id).or_else(|| old.remove(&live.id));
+        }
+    }
+}
+
+impl State {
+    pub fn new(flow: Arc<Flow>) -> Self {
+        Self { session: Session::default(), flow, seq: 0, snapshot_seq: 0 }
+    }
+}
+
+impl Runtime {
+    /// Takes the state on by one journal entry, with no model.
+    pub(crate) async fn replay_entry(&self, state: &mut State, entry: &onbook_flow::Entry) -> Result<Step> {
+        if let Input::Start(start) = &entry.input {
+            state.flow = self.flow(&start.version).await?;
+        }
+        state.seq += 1;
+        let replayed = onbook_engine::replay(&state.flow, &mut state.session, entry);
+        let stepped = replayed.map_err(|source| Error::Diverged { seq: state.seq, source })?;
+        Ok(Step::new(state.seq, state.flow.clone(), &state.session, stepped).0)
+    }
+
+    async fn load(&self, id: &str) -> Result<State> {
+        let head = self.store().head(id).await?.ok_or_else(|| Error::NoSession(id.to_owned()))?;
+        let Some((seq, snapshot)) = self.store().snapshot(id).await? else {
+            return Ok(State::new(self.flow(&head.version).await?));
+        };
+        let session: Session = decode(snapshot)?;
+        Ok(State { flow: self.flow(session.version()).await?, session, seq, snapshot_seq: seq })
+    }
+
+    /// Loads the session, or catches up with what other processes have appended, which listeners then hear of.
+    pub(crate) async fn catch_up<'s>(
+        &self,
+        live: &Live,
+        slot: &'s mut Option<State>,
+    ) -> Result<&'s mut State> {
+        let was_loaded = slot.is_some();
+        let mut state = match slot.take() {
+            Some(state) => state,
+            None => self.load(&live.id).await?,
+        };
+        for entry in self.store().journal(&live.id, state.seq, Secrets::Revealed).await? {
+            let step = self.replay_entry(&mut state, &entry).await?;
+            if was_loaded {
+                live.tell(&Event::Step(Arc::new(step)));
+            }
+        }
+        Ok(slot.insert(state))
+    }
+
+    /// Steps the session and journals the entry. If that leaves it awaiting a new effect, starts driving it.
+    pub(crate) async fn submit(
+        &self,
+        live: &Arc<Live>,
+        slot: &mut Option<State>,
+        submission: &Submission,
+    ) -> Result<Seq> {
+        let (seq, awaited) = self.commit(live, slot, submission).await?;
+        if let Some((flow, effect)) = awaited {
+            self.0.tasks.spawn(self.clone().drive(live.clone(), flow, effect));
+        }
+        Ok(seq)
+    }
+
+    pub(crate) async fn commit(
+        &self,
+        live: &Live,
+        slot: &mut Option<State>,
+        submission: &Submission,
+    ) -> Result<(Seq, Option<(Arc<Flow>, Effect)>)> {
+        loop {
+            if slot.is_none() {
+                self.catch_up(live, slot).await?;
+            }
+            // The copy is taken out, so that a failure or a cancellation leaves none that is ahead of the store.
+            let Some(mut state) = slot.take() else { continue };
+            let flow = match &submission.input {
+                Input::Start(start) => self.flow(&start.version).await?,
+                _ => state.flow.clone(),
+            };
+            let stepped =
+                match onbook_engine::step(&flow, &mut state.session, now(), submission.input.clone()) {
+                    Ok(stepped) => stepped,
+                    Err(refusal) => {
+                        *slot = Some(state);
+                        return Err(refusal.into());
+                    }
+                };
+            let seq = state.seq + 1;
+            let mut changes = changes(&live.id, &flow, &state.session, &stepped, submission.answers_write);
+            changes.extend(submission.changes.iter().cloned());
+            let triggers = changes.iter().any(|change| matches!(change, Change::Trigger { .. }));
+            if seq - state.snapshot_seq >= SNAPSHOT_EVERY && !state.session.is_busy() {
+                changes.push(Change::Snapshot {
+                    state: encode(&state.session)?,
+                    secret: state.session.has_secrets(),
+                });
+                state.snapshot_seq = seq;
+            }
+            let (entry, redacted) = (stepped.entry.clone(), stepped.redacted.clone());
+            let (step, awaited) = Step::new(seq, flow.clone(), &state.session, stepped);
+            let activity = match (&awaited, step.busy) {
+                (Some(_), _) => Activity::Claimed,
+                (None, true) => Activity::StillBusy,
+                (None, false) => Activity::Resting { due: state.session.deadline() },
+            };
+            let (session, delivery) = (live.id.clone(), submission.delivery.clone());
+            let commit =
+                Commit { session, seq, entry, redacted, status: step.status, activity, delivery, changes };
+            match self.store().append(commit).await? {
+                Appended::Yes => {}
+                Appended::Duplicate => return Err(Error::Duplicate),
+                Appended::Conflict if seq == 1 => return Err(Error::Duplicate),
+                Appended::Conflict => {
+                    *slot = Some(self.rebuild(&live.id, state.seq).await?);
+                    self.catch_up(live, slot).await?;
+                    // What was decided from the old copy may no longer be called for.
+                    if matches!(submission.input, Input::Restarted) {
+                        return Ok((seq, None));
+                    }
+                    continue;
+                }
+            }
+            *slot = Some(State { flow: flow.clone(), seq, ..state });
+            live.tell(&Event::Step(Arc::new(step)));
+            if triggers {
+                self.start_triggers_soon();
+            }
+            return Ok((seq, awaited.map(|effect| (flow, effect))));
+        }
+    }
+
+    /// The session as it was at an entry, or at its latest snapshot if that is later.
+    async fn rebuild(&self, id: &str, seq: Seq) -> Result<State> {
+        let mut state = self.load(id).await?;
+        let entries = self.store().journal(id, state.seq, Secrets::Revealed).await?;
+        for entry in entries.iter().take(seq.saturating_sub(state.seq) as usize) {
+            self.replay_entry(&mut state, entry).await?;
+        }
+        Ok(state)
+    }
+}
+
+/// To the millisecond, as the store keeps it, so that replay sees the same time.
+pub fn now() -> Timestamp {
+    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or(Timestamp::MAX)
+}

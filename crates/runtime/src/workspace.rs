@@ -1,0 +1,116 @@
+//! A workspace: the folder of an `onbook.yaml`, its agents and its data.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use onbook_flow::{Flow, Limits, Op};
+use onbook_lang::{Diagnostic, Diagnostics};
+use onbook_models::Embedder;
+use onbook_store::{KeySource, SECRET_KEY_VARIABLE, Sqlite, Store};
+use onbook_tools::Tools;
+
+use crate::Result;
+use crate::config::Config;
+
+const FILE_NAMES: [&str; 2] = ["onbook.yaml", "onbook.yml"];
+const DATA_FOLDER: &str = ".onbook";
+
+pub struct Workspace {
+    pub root: PathBuf,
+    pub(crate) config: Config,
+    /// From `.env`. The process's own variables come first.
+    dotenv: BTreeMap<String, String>,
+}
+
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file())
+}
+
+impl Workspace {
+    /// The folder of the nearest `onbook.yaml` at or above this path. With none, the path's own folder.
+    pub fn root_of(path: &Path) -> PathBuf {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = if path.is_file() { path.parent().unwrap_or(&path) } else { &path };
+        folder.ancestors().find(|folder| file_in(folder).is_some()).unwrap_or(folder).to_owned()
+    }
+
+    pub fn find(path: &Path) -> Result<Self, Diagnostics> {
+        let root = Self::root_of(path);
+        let mut workspace =
+            Self { dotenv: read_dotenv(&root.join(".env"))?, root, config: Config::default() };
+        if let Some(file) = file_in(&workspace.root) {
+            workspace.config = Config::read(&file, &|name| workspace.variable(name))?;
+        }
+        Ok(workspace)
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok().or_else(|| self.dotenv.get(name).cloned())
+    }
+
+    pub fn data_folder(&self) -> PathBuf {
+        self.root.join(DATA_FOLDER)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.config.limits
+    }
+
+    /// Whether any session can have run here.
+    pub fn has_store(&self) -> bool {
+        self.config.store.is_some() || self.data_folder().is_dir()
+    }
+
+    pub(crate) fn open_store(&self) -> Result<Arc<dyn Store>> {
+        let invalid =
+            |problem: String| Diagnostics::from(Diagnostic::error(self.root.join(FILE_NAMES[0]), problem));
+        let path = match &self.config.store {
+            None => self.data_folder().join("store.db"),
+            Some(Err(unset)) => return Err(invalid(format!("`store`: {unset}")).into()),
+            Some(Ok(url)) if url.contains("://") => {
+                return Err(invalid("`store` must be the path of a SQLite file".to_owned()).into());
+            }
+            Some(Ok(path)) => self.root.join(path),
+        };
+        let given = self.variable(SECRET_KEY_VARIABLE).filter(|key| !key.is_empty());
+        let key =
+            given.map_or_else(|| KeySource::File(self.data_folder().join("secret.key")), KeySource::Given);
+        Ok(Arc::new(Sqlite::open(&path, key)?))
+    }
+
+    pub(crate) fn tools(&self, embedder: Option<Arc<dyn Embedder>>) -> Result<Tools> {
+        let usable = self
+            .config
+            .connections
+            .iter()
+            .filter_map(|(name, entry)| Some((name.clone(), entry.clone().ok()?)));
+        Ok(Tools::new(usable.collect(), self.data_folder(), embedder, self.config.tool_limits)?)
+    }
+
+    /// Each connection that the flow names and that cannot be used, with the reason.
+    pub fn missing_connections(&self, flow: &Flow) -> BTreeMap<String, String> {
+        let vias = flow.code.iter().filter_map(|instruction| match &instruction.op {
+            Op::Notify { via, .. } => Some(via.as_str()),
+            Op::AskPerson(ask) => Some(ask.via.as_str()),
+            _ => None,
+        });
+        let reason = |name: &str| match self.config.connections.get(name) {
+            Some(entry) => entry.as_ref().err().map(ToString::to_string),
+            None if ["inbox", "mail"].contains(&name) => None,
+            None => Some("it is not under `connections` in onbook.yaml".to_owned()),
+        };
+        let named = flow.tools.iter().filter_map(|tool| tool.connection()).chain(vias);
+        named.filter_map(|name| Some((name.to_owned(), reason(name)?))).collect()
+    }
+}
+
+fn read_dotenv(path: &Path) -> Result<BTreeMap<String, String>, Diagnostics> {
+    let Ok(text) = std::fs::read_to_string(path) else { return Ok(BTreeMap::new()) };
+    // The library's error quotes the line, which may hold a key.
+    let variables =
+        dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).collect::<Result<_, _>>();
+    variables.map_err(|_| {
+        Diagnostic::error(path, "a line is not of the form NAME=value; quote a value that has spaces").into()
+    })
+}

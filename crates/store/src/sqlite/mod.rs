@@ -1,0 +1,214 @@
+//! The default store: one SQLite file in WAL mode, synced at every commit.
+
+mod append;
+mod lease;
+mod open;
+mod rows;
+mod sealed;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::Timestamp;
+use onbook_flow::{Closure, EffectId, Entry, Outcome};
+use rusqlite::{Connection, Params, Row, params};
+
+use self::append::{execute, locate};
+use self::lease::Leases;
+use self::writer::Writer;
+use crate::private::create_private_file;
+use crate::vault::Vault;
+use crate::{
+    Appended, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq, Store,
+    Trigger, Version, Write, create_private_folder, encode,
+};
+
+pub struct Sqlite {
+    path: PathBuf,
+    /// Reads never wait for a sync, and are short enough to run on the caller's thread.
+    reader: Mutex<Connection>,
+    writer: Writer,
+    vault: Arc<Vault>,
+    leases: Leases,
+}
+
+impl Sqlite {
+    /// Creates the store if there is none.
+    pub fn open(path: &Path, key: KeySource) -> Result<Self> {
+        let vault = Arc::new(Vault::new(key)?);
+        if let Some(folder) = path.parent() {
+            create_private_folder(folder)?;
+        }
+        create_private_file(path)?;
+        // Every process must find the same leases, whatever links its path goes through.
+        let path = path.canonicalize().map_err(Error::file(path))?;
+        let mut db = open::connect(&path)?;
+        open::prepare(&mut db, &path)?;
+        let mut leases = path.clone().into_os_string();
+        leases.push("-leases");
+        Ok(Self {
+            reader: Mutex::new(open::connect(&path)?),
+            writer: Writer::start(db)?,
+            leases: Leases::take(leases.into())?,
+            vault,
+            path,
+        })
+    }
+
+    fn select<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+        let db = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+}
+
+#[async_trait::async_trait]
+impl Store for Sqlite {
+    fn lease(&self) -> Lease {
+        self.leases.own
+    }
+
+    async fn is_alive(&self, lease: Lease) -> Result<bool> {
+        self.leases.is_alive(lease)
+    }
+
+    async fn save_version(&self, version: &Version) -> Result<()> {
+        let sql = "SELECT 1 FROM versions WHERE name = ? AND folder = ?";
+        if !self.select(sql, [&version.name, &version.folder], |_| Ok(()))?.is_empty() {
+            return Ok(());
+        }
+        let Version { name, folder, flow } = version.clone();
+        let sql = "INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET folder = excluded.folder";
+        self.writer.write(move |db| execute(db, sql, [&name, &folder, &flow]).map(drop)).await
+    }
+
+    async fn version(&self, name: &str) -> Result<Option<Version>> {
+        let read = |row: &Row| Ok(Version { name: name.to_owned(), flow: row.get(0)?, folder: row.get(1)? });
+        Ok(self.select("SELECT flow, folder FROM versions WHERE name = ?", [name], read)?.pop())
+    }
+
+    async fn append(&self, commit: Commit) -> Result<Appended> {
+        let (vault, lease) = (self.vault.clone(), self.lease());
+        self.writer.write(move |db| append::append(db, &vault, lease, &commit)).await
+    }
+
+    async fn settle(&self, session: &str, effect: EffectId, outcome: Outcome) -> Result<()> {
+        let session = session.to_owned();
+        let settle = move |db: &Connection| match locate(db, &session)? {
+            Some((n, _)) => append::settle(db, n, effect, &outcome).map(drop),
+            None => Ok(()),
+        };
+        self.writer.write(settle).await
+    }
+
+    async fn head(&self, session: &str) -> Result<Option<Head>> {
+        Ok(self.select(&format!("{} WHERE id = ?", rows::HEADS), [session], rows::head)?.pop())
+    }
+
+    async fn sessions(&self, filter: &Filter) -> Result<Vec<Head>> {
+        // With no prefix, the `+` keeps SQLite off the index of ids, so that it reads the newest rows and stops.
+        let id = if filter.prefix.is_empty() { "+id" } else { "id" };
+        let sql = format!(
+            "{} WHERE {id} BETWEEN ?1 AND ?1 || char(1114111)
+             AND (?2 IS NULL OR agent = ?2) AND (?3 IS NULL OR status = ?3)
+             AND (?4 IS NULL OR status IN ('ended', 'failed') AND lease IS NULL AND updated < ?4
+                  AND n NOT IN (SELECT session FROM triggers))
+             ORDER BY n DESC LIMIT ?5",
+            rows::HEADS
+        );
+        let status = filter.status.map(|status| status.as_str());
+        let before = filter.over_before.map(Timestamp::as_millisecond);
+        let limit = filter.limit.map_or(-1, i64::from);
+        self.select(&sql, params![filter.prefix, filter.agent, status, before, limit], rows::head)
+    }
+
+    async fn snapshot(&self, session: &str) -> Result<Option<(Seq, Vec<u8>)>> {
+        let sql = "SELECT snapshots.seq, state FROM sessions JOIN snapshots ON session = n WHERE id = ?";
+        let read = |row: &Row| {
+            let seq = row.get(0)?;
+            Ok((seq, sealed::from_column(&self.vault, &sealed::snapshot_place(session, seq), row.get(1)?)?))
+        };
+        Ok(self.select(sql, [session], read)?.pop())
+    }
+
+    async fn journal(&self, session: &str, after: Seq, secrets: Secrets) -> Result<Vec<Entry>> {
+        self.select(rows::ENTRIES, params![session, after], |row| {
+            rows::entry(row, &self.vault, session, secrets)
+        })
+    }
+
+    async fn was_delivered(&self, session: &str, key: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM sessions JOIN deliveries ON session = n WHERE id = ? AND key = ?";
+        Ok(!self.select(sql, [session, key], |_| Ok(()))?.is_empty())
+    }
+
+    async fn ledger(&self, session: &str) -> Result<Vec<Write>> {
+        self.select(rows::WRITES, [session], rows::write)
+    }
+
+    async fn inbox(&self, session: Option<&str>) -> Result<Vec<Item>> {
+        let which = if session.is_some() { "id = ?" } else { "closure IS NULL" };
+        let sql = format!("{} WHERE {which} ORDER BY opened, session, effect", rows::ITEMS);
+        self.select(&sql, rusqlite::params_from_iter(session), rows::item)
+    }
+
+    async fn dismiss(&self, session: &str, notice: EffectId) -> Result<bool> {
+        let (session, closure) = (session.to_owned(), encode(&Closure::Withdrawn)?);
+        let sql = "UPDATE inbox SET closure = ? WHERE session = (SELECT n FROM sessions WHERE id = ?)
+                   AND effect = ? AND closure IS NULL AND content -> 'notice' IS NOT NULL";
+        self.writer.write(move |db| Ok(execute(db, sql, params![closure, session, notice.0])? > 0)).await
+    }
+
+    async fn due(&self, now: Timestamp) -> Result<Vec<Head>> {
+        self.select(
+            &format!("{} WHERE due <= ? ORDER BY due", rows::HEADS),
+            [now.as_millisecond()],
+            rows::head,
+        )
+    }
+
+    async fn triggers(&self, now: Timestamp) -> Result<Vec<Trigger>> {
+        self.select(rows::TRIGGERS, [now.as_millisecond()], |row| rows::trigger(row, &self.vault))
+    }
+
+    async fn abandon(&self, trigger: &Trigger, notice: String, at: Timestamp) -> Result<()> {
+        let (trigger, notice) = (trigger.clone(), Content::notice(notice));
+        let abandon = move |db: &Connection| {
+            if append::take_trigger(db, &trigger.session)?
+                && let Some((n, _)) = locate(db, &trigger.parent)?
+            {
+                append::file(db, n, trigger.effect, at.as_millisecond(), &notice)?;
+            }
+            Ok(())
+        };
+        self.writer.write(abandon).await
+    }
+
+    async fn erase(&self, sessions: Vec<String>) -> Result<usize> {
+        let erased = self.writer.write(move |db| sessions.iter().map(|id| delete(db, id)).sum()).await?;
+        let path = self.path.clone();
+        let scrubbed = tokio::task::spawn_blocking(move || scrub(&path)).await;
+        scrubbed.map_err(|error| Error::Database(error.to_string()))??;
+        Ok(erased)
+    }
+}
+
+fn delete(db: &Connection, session: &str) -> Result<usize> {
+    let Some((n, _)) = locate(db, session)? else { return Ok(0) };
+    for table in ["journal", "snapshots", "deliveries", "ledger", "inbox", "triggers"] {
+        execute(db, &format!("DELETE FROM {table} WHERE session = ?"), [n])?;
+    }
+    execute(db, "DELETE FROM sessions WHERE n = ?", [n])
+}
+
+/// Deleted rows are zeroed, but old copies linger in the log and in pages that were split. This rewrites both.
+fn scrub(path: &Path) -> Result<()> {
+    let db = open::connect(path)?;
+    db.execute_batch("VACUUM")?;
+    if db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        let problem =
+            "the sessions are deleted, but another program is reading the store, so its log still holds them";
+        return Err(Error::Database(problem.to_owned()));
+    }
+    Ok(())
+}

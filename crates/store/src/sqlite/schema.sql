@@ -1,0 +1,67 @@
+-- Format 1. Times are milliseconds since 1970. A value of type ANY is JSON text, or a blob when it is encrypted.
+
+CREATE TABLE versions (name TEXT PRIMARY KEY, folder TEXT NOT NULL, flow TEXT NOT NULL) STRICT;
+
+CREATE TABLE sessions (
+    n INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    agent TEXT NOT NULL,
+    version TEXT NOT NULL,
+    status TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    due INTEGER,
+    lease INTEGER
+) STRICT;
+CREATE INDEX sessions_due ON sessions (due) WHERE due IS NOT NULL;
+
+-- `input` and `parsed` never hold a secret. If the entry does, `sealed` is all of it, encrypted.
+CREATE TABLE journal (
+    session INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    digest INTEGER NOT NULL,
+    input TEXT NOT NULL,
+    parsed TEXT,
+    sealed BLOB,
+    PRIMARY KEY (session, seq)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE snapshots (session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, state ANY NOT NULL) STRICT;
+
+CREATE TABLE deliveries (session INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (session, key))
+STRICT, WITHOUT ROWID;
+
+CREATE TABLE ledger (
+    session INTEGER NOT NULL,
+    effect INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    tool TEXT NOT NULL,
+    args TEXT NOT NULL,
+    outcome TEXT,
+    PRIMARY KEY (session, effect)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE inbox (
+    session INTEGER NOT NULL,
+    effect INTEGER NOT NULL,
+    opened INTEGER NOT NULL,
+    content TEXT NOT NULL,
+    closure TEXT,
+    PRIMARY KEY (session, effect)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX inbox_open ON inbox (opened) WHERE closure IS NULL;
+
+-- `session` made the trigger; `child` is the id of the session to start.
+CREATE TABLE triggers (
+    session INTEGER NOT NULL,
+    effect INTEGER NOT NULL,
+    child TEXT NOT NULL UNIQUE,
+    due INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    inputs ANY NOT NULL,
+    PRIMARY KEY (session, effect)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX triggers_due ON triggers (due);

@@ -1,0 +1,7 @@
+//! The conformance suite, run on each store, and what is particular to SQLite.
+
+mod conformance;
+mod fixtures;
+mod sqlite;
+
+conformance::suite!(on_sqlite, crate::fixtures::SqliteFolder::new());
