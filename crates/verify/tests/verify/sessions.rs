@@ -177,3 +177,23 @@ fn replay_notices_a_script_that_goes_another_way() {
     let replayed: Vec<_> = entries.map(|entry| replay(&changed, &mut session, &entry).is_ok()).collect();
     assert_eq!(replayed, [true, false]);
 }
+
+#[test]
+fn a_watch_that_keeps_setting_itself_off_fails_before_it_has_piled_up_much() {
+    let mut drive = Drive::new(
+        "
+variables: {count: integer}
+graph:
+  nodes:
+    here: {state: Count.}
+    count_q: {ask: 'How many?', into: count}
+    many: {watch: count != null && count > 2}
+    out: {change: {leave: [here]}}
+    remark: {say: Many.}
+  edges: [start -> here -> count_q, here -> many, many.yes -> out -> remark -> here]
+",
+    );
+    drive.user("3");
+    assert_eq!(drive.session.status(), Status::Failed);
+    assert!(drive.said().len() < 2_000, "{} lines", drive.said().len());
+}
