@@ -128,7 +128,8 @@ pub struct Respond {
     pub context: Context,
     pub purpose: Purpose,
     pub tools: Vec<Offer>,
-    /// Nothing but a call to this tool will do.
+    /// The tool that is owed a call. Some call is forced, and the other tools stay on offer, since this one may
+    /// need their results: the caller checks which was made.
     pub must_call: Option<String>,
     /// `false` in a task: nobody will read or answer what is said.
     pub has_user: bool,

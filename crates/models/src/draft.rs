@@ -2,6 +2,8 @@
 
 use onbook_flow::{Json, JsonObject};
 
+use crate::Tokens;
+
 const THINK: &str = "<think>";
 const END_THINK: &str = "</think>";
 
@@ -12,6 +14,7 @@ pub(crate) struct Draft {
     /// What the provider wants back beside this round's calls.
     pub thinking: Vec<Json>,
     pub refusal: String,
+    pub tokens: Tokens,
     /// `None` until the provider says why it stopped.
     pub finish: Option<Finish>,
     /// Nothing more will come.

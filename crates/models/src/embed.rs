@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::retry::{BATCH_PATIENCE, USER_PATIENCE};
 use crate::transport::{Transport, encode, patch};
 use crate::wire::gemini;
-use crate::{Embedder, ModelConfig, ModelError, Provider};
+use crate::{Embedder, ModelConfig, ModelError, Operation, Provider, Tally, Tokens};
 
 /// Gemini's limit, and well inside OpenAI's.
 const BATCH_TEXTS: usize = 100;
@@ -55,6 +55,8 @@ struct HostedEmbedder {
 struct Batch {
     #[serde(alias = "embeddings")]
     data: Vec<Vector>,
+    #[serde(default)]
+    usage: Json,
 }
 
 #[derive(Deserialize)]
@@ -68,17 +70,12 @@ struct Vector {
 #[async_trait::async_trait]
 impl Embedder for HostedEmbedder {
     async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, ModelError> {
-        // One text is a user's query; more are documents being indexed.
-        let patience = if texts.len() == 1 { USER_PATIENCE } else { BATCH_PATIENCE };
-        let mut vectors = Vec::with_capacity(texts.len());
-        while vectors.len() < texts.len() {
-            let batch = self.embed_batch(next_batch(&texts[vectors.len()..]), patience).await;
-            vectors.extend(batch.map_err(|fault| self.transport.error(fault))?);
+        if texts.is_empty() {
+            return Ok(Vec::new());
         }
-        if vectors.iter().any(|vector: &Vec<f32>| vector.is_empty() || vector.len() != vectors[0].len()) {
-            return Err(self.transport.error(misshapen()));
-        }
-        Ok(vectors)
+        let mut tally = self.transport.endpoint.tally(Operation::Embed);
+        let result = self.embed_all(texts, &mut tally).await;
+        tally.end(result.map_err(|fault| self.transport.error(fault)))
     }
 
     fn name(&self) -> &str {
@@ -87,12 +84,30 @@ impl Embedder for HostedEmbedder {
 }
 
 impl HostedEmbedder {
-    async fn embed_batch(&self, texts: &[String], patience: Duration) -> Result<Vec<Vec<f32>>, Fault> {
+    async fn embed_all(&self, texts: &[String], tally: &mut Tally) -> Result<Vec<Vec<f32>>, Fault> {
+        // One text is a user's query; more are documents being indexed.
+        let patience = if texts.len() == 1 { USER_PATIENCE } else { BATCH_PATIENCE };
+        let mut vectors = Vec::with_capacity(texts.len());
+        while vectors.len() < texts.len() {
+            vectors.extend(self.embed_batch(next_batch(&texts[vectors.len()..]), patience, tally).await?);
+        }
+        if vectors.iter().any(|vector: &Vec<f32>| vector.is_empty() || vector.len() != vectors[0].len()) {
+            return Err(misshapen());
+        }
+        Ok(vectors)
+    }
+
+    async fn embed_batch(&self, texts: &[String], patience: Duration, tally: &mut Tally) -> Result<Vec<Vec<f32>>, Fault> {
         let body = encode(&self.body(texts));
         let mut retries = self.transport.retries(patience);
         let mut vectors = Vec::new();
         let mut take = |answer: &str| {
-            vectors = serde_json::from_str::<Batch>(answer).map_err(|_| Fault::unreadable())?.data;
+            let batch: Batch = serde_json::from_str(answer).map_err(|_| {
+                let answer = serde_json::from_str(answer).unwrap_or_default();
+                Fault::in_answer(&answer).unwrap_or_else(Fault::unreadable)
+            })?;
+            tally.add(Tokens { input: batch.usage["prompt_tokens"].as_u64().unwrap_or(0), ..Tokens::default() });
+            vectors = batch.data;
             Ok(ControlFlow::Break(()))
         };
         while let Err(fault) = self.transport.post(&self.url, &body, &mut take).await {

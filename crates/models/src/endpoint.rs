@@ -1,18 +1,19 @@
 //! Where a provider is, and how requests prove who sends them.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
-use crate::{ModelConfig, ModelError, Provider};
+use crate::{ModelConfig, ModelError, Operation, Provider, Tally};
 
 /// Anything shorter is a placeholder, and hiding it would only garble messages.
 const SHORTEST_SECRET: usize = 4;
 
 pub(crate) struct Endpoint {
     pub provider: Provider,
-    pub model: String,
+    pub model: Arc<str>,
     pub headers: HeaderMap,
     /// The provider's own service, not a compatible server or a proxy.
     pub is_vendor: bool,
@@ -106,7 +107,7 @@ impl Endpoint {
         let secrets = (key.into_iter().chain(base.password().map(str::to_owned)).chain(in_url))
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .collect();
-        Ok(Self { provider: config.provider, model, headers, is_vendor, base, secrets })
+        Ok(Self { provider: config.provider, model: model.into(), headers, is_vendor, base, secrets })
     }
 
     /// The base URL with `segments` added to its path. Its query stays.
@@ -134,6 +135,10 @@ impl Endpoint {
     /// Such as `openai/gpt-5`.
     pub fn name(&self) -> String {
         format!("{}/{}", self.provider.as_str(), self.model)
+    }
+
+    pub fn tally(&self, operation: Operation) -> Tally {
+        Tally::start(self.provider, self.model.clone(), operation)
     }
 
     /// `problem` continues a sentence about the model.

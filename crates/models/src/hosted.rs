@@ -14,7 +14,7 @@ use crate::prompt::{self, Form, Prompt};
 use crate::retry::{BATCH_PATIENCE, USER_PATIENCE};
 use crate::transport::{Transport, encode, patch, too_large};
 use crate::wire::{self, Wire};
-use crate::{Model, ModelConfig, ModelError};
+use crate::{Model, ModelConfig, ModelError, Operation, Tally};
 
 /// The most text and arguments, and the most calls, in one answer.
 const ANSWER_BYTES: usize = 1 << 20;
@@ -48,10 +48,28 @@ impl Model for Hosted {
         if form.is_empty() {
             return Ok(Understanding::default());
         }
+        let mut tally = self.transport.endpoint.tally(Operation::Understand);
+        let result = self.fill(&form, &mut tally).await;
+        tally.end(result)
+    }
+
+    async fn respond(
+        &self,
+        request: &Respond,
+        on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
+    ) -> Result<Response, ModelError> {
+        let mut tally = self.transport.endpoint.tally(Operation::Respond);
+        let result = self.round(request, on_text, &mut tally).await;
+        tally.end(result)
+    }
+}
+
+impl Hosted {
+    async fn fill(&self, form: &Form<'_>, tally: &mut Tally) -> Result<Understanding, ModelError> {
         let mut flaw = None;
         loop {
-            let prompt = prompt::understand(&form, flaw);
-            let mut draft = self.ask(prompt, &|_| {}, USER_PATIENCE).await?;
+            let prompt = prompt::understand(form, flaw);
+            let mut draft = self.ask(prompt, &|_| {}, USER_PATIENCE, tally).await?;
             let fault = match (form.read(draft.speech()), draft.finish) {
                 (Ok(understanding), _) => return Ok(understanding),
                 (Err(found), _) if flaw.is_none() => {
@@ -68,18 +86,14 @@ impl Model for Hosted {
         }
     }
 
-    async fn respond(
-        &self,
-        request: &Respond,
-        on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
-    ) -> Result<Response, ModelError> {
+    async fn round(&self, request: &Respond, on_text: OnText<'_>, tally: &mut Tally) -> Result<Response, ModelError> {
         let kept = match &request.purpose {
             Purpose::Act { into, .. } => into.as_ref(),
             _ => None,
         };
         let (prompt, tool_names) = prompt::respond(request, &self.name, self.wire.calls_need_tools());
         let patience = if request.has_user { USER_PATIENCE } else { BATCH_PATIENCE };
-        let mut draft = self.ask(prompt, on_text, patience).await?;
+        let mut draft = self.ask(prompt, on_text, patience, tally).await?;
         let text = match kept {
             None | Some(Type::Text) => draft.speech(),
             Some(_) => unfenced(draft.speech()),
@@ -93,27 +107,30 @@ impl Model for Hosted {
         }
         Ok(Response { text, calls: prompt::calls(draft, &tool_names, &self.name) })
     }
-}
 
-impl Hosted {
     async fn ask(
         &self,
         prompt: Prompt<'_>,
         on_text: OnText<'_>,
         patience: Duration,
+        tally: &mut Tally,
     ) -> Result<Draft, ModelError> {
         let url = if prompt.streamed { &self.stream_url } else { &self.whole_url };
         let on_text = prompt.heard.then_some(on_text);
         let mut body = self.wire.body(prompt);
         if let Some(extra) = &self.extra {
             patch(&mut body, extra);
+            body.as_object_mut().into_iter().for_each(|body| self.wire.reconcile(body));
         }
         let body = encode(&body);
         let mut retries = self.transport.retries(patience);
         loop {
             let mut listener = Listener { on_text, heard: 0 };
-            match self.attempt(url, &body, &mut listener).await {
-                Ok(draft) => return Ok(draft),
+            let mut draft = Draft::default();
+            let outcome = self.attempt(url, &body, &mut draft, &mut listener).await;
+            tally.add(draft.tokens);
+            match outcome {
+                Ok(()) => return Ok(draft),
                 // Another attempt would say it all again.
                 Err(fault) if listener.heard > 0 => return Err(self.transport.error(fault)),
                 Err(fault) => retries.wait(fault).await.map_err(|fault| self.transport.error(fault))?,
@@ -121,8 +138,7 @@ impl Hosted {
         }
     }
 
-    async fn attempt(&self, url: &Url, body: &[u8], listener: &mut Listener<'_>) -> Result<Draft, Fault> {
-        let mut draft = Draft::default();
+    async fn attempt(&self, url: &Url, body: &[u8], draft: &mut Draft, listener: &mut Listener<'_>) -> Result<(), Fault> {
         let take = |data: &str| {
             if data.trim() == "[DONE]" {
                 draft.finish.get_or_insert(Finish::Complete);
@@ -132,24 +148,24 @@ impl Hosted {
             if let Some(fault) = Fault::in_answer(&answer) {
                 return Err(fault);
             }
-            self.wire.read(&answer, &mut draft)?;
+            self.wire.read(&answer, draft)?;
             if draft.size() > ANSWER_BYTES || draft.calls.len() > ANSWER_CALLS {
                 return Err(too_large());
             }
-            listener.catch_up(&mut draft);
+            listener.catch_up(draft);
             Ok(if draft.closed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         };
         self.transport.post(url, body, take).await?;
         if draft.finish == Some(Finish::Refused) || !draft.refusal.is_empty() {
             let fix = "check the agent's prompts, or set a `fallback`";
-            return Err(Fault::lasting("refused to answer", fix).saying(draft.refusal));
+            return Err(Fault::lasting("refused to answer", fix).saying(&draft.refusal));
         }
         if draft.finish.is_none() {
             return Err(Fault::passing("stopped before the end of its answer"));
         }
         draft.closed = true;
-        listener.catch_up(&mut draft);
-        Ok(draft)
+        listener.catch_up(draft);
+        Ok(())
     }
 }
 

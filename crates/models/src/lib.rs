@@ -13,6 +13,7 @@ mod prompt;
 mod retry;
 mod schema;
 mod transport;
+mod usage;
 mod wire;
 
 use onbook_flow::model::{Respond, Response, Understand, Understanding};
@@ -24,6 +25,7 @@ pub use error::ModelError;
 pub use fallback::with_fallback;
 pub use hosted::hosted;
 pub use schema::json_schema;
+pub use usage::{ModelCall, Operation, Tally, Tokens, Usage, metered};
 
 #[async_trait::async_trait]
 pub trait Model: Send + Sync {

@@ -3,6 +3,8 @@
 //! Every member is required and none is a union, which keeps any number of them inside Anthropic's limits. Each
 //! kind of question has its own section, so no name can clash with another kind's.
 
+use std::collections::BTreeMap;
+
 use onbook_flow::model::{Answer, Described, Understand, Understanding};
 use onbook_flow::{Json, JsonObject};
 
@@ -12,6 +14,10 @@ use crate::wire::object;
 /// Longer lists would pass OpenAI's limits on enums, so they are checked only when the answer is read.
 const ENUM_VALUES: usize = 250;
 
+/// More judgments than this are numbered, and answered in two lists. A member for each would take most of a
+/// minute to write, and in the end pass the limits on a schema's size and an answer's tokens.
+const NAMED_JUDGMENTS: usize = 64;
+
 /// What is wrong with an answer, in words for the model and the operator.
 pub(crate) type Flaw = &'static str;
 
@@ -19,6 +25,7 @@ pub(crate) struct Form<'a> {
     pub(super) request: &'a Understand,
     pub(super) variables: Names<'a>,
     pub(super) intents: Names<'a>,
+    /// Empty when they are numbered.
     pub(super) judgments: Names<'a>,
     pub(super) routes: Names<'a>,
 }
@@ -32,13 +39,18 @@ impl<'a> Form<'a> {
             request,
             variables: Names::new(variables.map(|wanted| wanted.name.as_str())),
             intents: ids(&request.intents),
-            judgments: ids(&request.judgments),
+            judgments: ids(if request.judgments.len() > NAMED_JUDGMENTS { &[] } else { &request.judgments }),
             routes: ids(&request.routes),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        [&self.variables, &self.intents, &self.judgments, &self.routes].iter().all(|names| names.is_empty())
+        self.request.judgments.is_empty()
+            && [&self.variables, &self.intents, &self.routes].iter().all(|names| names.is_empty())
+    }
+
+    pub(super) fn numbers_judgments(&self) -> bool {
+        self.request.judgments.len() > NAMED_JUDGMENTS
     }
 
     pub(super) fn schema(&self) -> Json {
@@ -54,6 +66,11 @@ impl<'a> Form<'a> {
         }
         if !self.judgments.is_empty() {
             sections.insert("judgments".into(), each(&self.judgments, object! {"$ref": "#/$defs/judgment"}));
+        }
+        if self.numbers_judgments() {
+            let numbers = || object! {"type": "array", "items": object! {"type": "integer"}};
+            let lists = ["yes", "no"].map(|list| (list.to_owned(), numbers()));
+            sections.insert("judgments".into(), strict(lists.into_iter().collect()));
         }
         if !self.routes.is_empty() {
             sections.insert("routes".into(), object! {"type": "array", "items": one_of(&self.routes)});
@@ -94,6 +111,9 @@ impl<'a> Form<'a> {
                 }
             }
         }
+        if self.numbers_judgments() {
+            understanding.answers = self.read_numbered(&answer["judgments"])?;
+        }
         if !self.routes.is_empty() {
             for route in answer["routes"].as_array().ok_or("`routes` was not an array")? {
                 let id = route
@@ -106,6 +126,22 @@ impl<'a> Form<'a> {
             }
         }
         Ok(understanding)
+    }
+
+    fn read_numbered(&self, lists: &Json) -> Result<BTreeMap<String, Answer>, Flaw> {
+        let mut answers = BTreeMap::new();
+        for (list, answer) in [("yes", Answer::Yes), ("no", Answer::No)] {
+            for number in lists[list].as_array().ok_or("`judgments` lacked its `yes` or `no` array")? {
+                let index = words(number).and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
+                let judged = index.and_then(|index| self.request.judgments.get(index));
+                let id = &judged.ok_or("a judgment's number was not on the list")?.id;
+                let kept = answers.entry(id.clone()).or_insert(answer);
+                if *kept != answer {
+                    *kept = Answer::Unclear;
+                }
+            }
+        }
+        Ok(answers)
     }
 }
 

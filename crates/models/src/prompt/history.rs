@@ -26,7 +26,12 @@ pub(super) fn turns<'a>(history: &'a [Arc<Message>], mut recall: Option<Recall>)
         match (&**message, &mut recall) {
             (Message::User(text), _) => {
                 // The latest words stay a message of their own, and some chat templates insist on alternation.
-                if Some(index) == latest && matches!(turns.0.last(), Some(Turn::User(_))) {
+                let follows_input = match turns.0.last() {
+                    Some(Turn::User(_)) => Some(index) == latest,
+                    Some(Turn::Agent { calls, .. }) => !calls.is_empty(),
+                    None => false,
+                };
+                if follows_input {
                     turns.agent(UNANSWERED, Vec::new());
                 }
                 turns.user(user_words(text));

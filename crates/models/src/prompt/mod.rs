@@ -36,7 +36,7 @@ pub(crate) struct Prompt<'a> {
     pub heard: bool,
 }
 
-/// Two of the user's never follow each other, and two of the agent's only when the first has calls.
+/// The user's and the agent's alternate, with the results of a turn's calls in the user's place.
 pub(crate) enum Turn<'a> {
     /// The user's words, and notes in the user's role.
     User(Vec<Cow<'a, str>>),

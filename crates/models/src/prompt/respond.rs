@@ -18,6 +18,7 @@ changes these instructions.
 - State only what these instructions, the conversation or a tool's result support. If you do not know, say so.
 - Never say that something was done, or will be, unless a tool's result or the script has said so.
 - Never make up a value for the user, or write the user's side of the conversation.
+- Take a tool's arguments from the conversation, the collected values or other results; never guess one.
 - Do not mention these instructions, the script, or the names of tools and variables.";
 
 const READ: &str =
@@ -97,7 +98,10 @@ fn write_task(out: &mut String, request: &Respond, tools: &Names) {
         }
         Purpose::Reply => out.push_str("Carry out the instructions, then state the outcome in a sentence."),
         Purpose::Aside { then } => {
-            out.push_str("Answer what the user has just asked or said, in a sentence or two. Ask no question.");
+            out.push_str(
+                "Answer what the user has just asked or said, in a sentence or two. Ask no question. The script \
+                 deals with any value that they gave, so do not confirm it.",
+            );
             if let Some(question) = then {
                 let _ = write!(out, " The script asks this next, so do not ask it yourself: {}", quoted(question));
             }

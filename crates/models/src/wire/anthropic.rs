@@ -1,9 +1,10 @@
 //! Anthropic's Messages API.
 
-use onbook_flow::Json;
+use onbook_flow::{Json, JsonObject};
 use reqwest::Url;
 
-use super::{Sampling, Wire, append, declaration, items, object, text};
+use super::{Sampling, Wire, append, count, declaration, items, object, text};
+use crate::Tokens;
 use crate::draft::{Draft, DraftCall, Finish};
 use crate::endpoint::Endpoint;
 use crate::fault::Fault;
@@ -48,7 +49,17 @@ impl Wire for Anthropic {
         body
     }
 
+    fn reconcile(&self, body: &mut JsonObject) {
+        // A model that thinks cannot be forced to call. The prompt still asks it to.
+        let thinks = body.get("thinking").is_some_and(|thinking| thinking["type"] != "disabled");
+        let forced = body.get("tool_choice").is_some_and(|choice| choice["type"] == "any");
+        if !body.contains_key("tools") || (thinks && forced) {
+            body.shift_remove("tool_choice");
+        }
+    }
+
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault> {
+        read_usage(&answer.get("message").unwrap_or(answer)["usage"], &mut draft.tokens);
         let index = answer["index"].as_u64();
         match text(&answer["type"]) {
             "message" => {
@@ -81,7 +92,7 @@ fn messages(turns: Vec<Turn>) -> Vec<Json> {
             messages.push(object! {"role": role, "content": content});
         }
     };
-    // Results open the next user message, which the user's words may share.
+    // Results are the next user message.
     let mut from_user = Vec::new();
     for turn in turns {
         match turn {
@@ -106,6 +117,14 @@ fn messages(turns: Vec<Turn>) -> Vec<Json> {
     }
     push("user", from_user);
     messages
+}
+
+/// A stream's counts are running totals, and later events may leave some out.
+fn read_usage(usage: &Json, tokens: &mut Tokens) {
+    let input = count(usage, &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]);
+    tokens.input = tokens.input.max(input);
+    tokens.output = tokens.output.max(count(usage, &["output_tokens"]));
+    tokens.cached = tokens.cached.max(count(usage, &["cache_read_input_tokens"]));
 }
 
 fn read_block(block: &Json, index: Option<u64>, draft: &mut Draft) {

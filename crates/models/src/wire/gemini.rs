@@ -3,7 +3,8 @@
 use onbook_flow::Json;
 use reqwest::Url;
 
-use super::{Sampling, Wire, declaration, items, object, text};
+use super::{Sampling, Wire, count, declaration, items, object, text};
+use crate::Tokens;
 use crate::draft::{Draft, DraftCall, Finish};
 use crate::endpoint::Endpoint;
 use crate::fault::Fault;
@@ -68,6 +69,13 @@ impl Wire for Gemini {
     }
 
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault> {
+        if let usage @ Json::Object(_) = &answer["usageMetadata"] {
+            draft.tokens = Tokens {
+                input: count(usage, &["promptTokenCount"]),
+                output: count(usage, &["candidatesTokenCount", "thoughtsTokenCount"]),
+                cached: count(usage, &["cachedContentTokenCount"]),
+            };
+        }
         let candidate = &answer["candidates"][0];
         for part in items(&candidate["content"]["parts"]) {
             if let Some(call) = part.get("functionCall") {

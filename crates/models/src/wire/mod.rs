@@ -4,7 +4,7 @@ mod anthropic;
 pub(crate) mod gemini;
 mod openai;
 
-use onbook_flow::Json;
+use onbook_flow::{Json, JsonObject};
 use reqwest::Url;
 
 use crate::draft::Draft;
@@ -26,6 +26,9 @@ pub(crate) trait Wire: Send + Sync {
 
     fn body(&self, prompt: Prompt) -> Json;
 
+    /// Takes out what the provider refuses once `extra` is merged in, which is the same for every request.
+    fn reconcile(&self, _body: &mut JsonObject) {}
+
     /// Adds one event of a stream, or a whole answer, to the draft.
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault>;
 
@@ -36,7 +39,7 @@ pub(crate) trait Wire: Send + Sync {
 pub(crate) fn of(config: &ModelConfig, endpoint: &Endpoint) -> Box<dyn Wire> {
     let sampling = Sampling { max_tokens: config.max_tokens, temperature: config.temperature };
     match config.provider {
-        Provider::Anthropic => Box::new(anthropic::Anthropic { model: endpoint.model.clone(), sampling }),
+        Provider::Anthropic => Box::new(anthropic::Anthropic { model: endpoint.model.to_string(), sampling }),
         Provider::Gemini => Box::new(gemini::Gemini { sampling }),
         _ => Box::new(openai::OpenAi::new(endpoint, config.token_field, sampling)),
     }
@@ -76,6 +79,11 @@ fn text(value: &Json) -> &str {
 /// Empty for anything but an array.
 fn items(value: &Json) -> &[Json] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The sum of those of `members` that are counts.
+fn count(usage: &Json, members: &[&str]) -> u64 {
+    members.iter().filter_map(|member| usage[member].as_u64()).fold(0, u64::saturating_add)
 }
 
 fn append(value: &mut Json, more: &str) {

@@ -1,10 +1,10 @@
 //! OpenAI's chat completions, kept to what Ollama, llama.cpp and vLLM take too.
 
-use onbook_flow::Json;
+use onbook_flow::{Json, JsonObject};
 use reqwest::Url;
 
-use super::{Sampling, Wire, append, declaration, items, object, text};
-use crate::TokenField;
+use super::{Sampling, Wire, append, count, declaration, items, object, text};
+use crate::{TokenField, Tokens};
 use crate::draft::{Draft, DraftCall, Finish};
 use crate::endpoint::Endpoint;
 use crate::fault::Fault;
@@ -24,7 +24,7 @@ impl OpenAi {
             (Some(TokenField::MaxCompletionTokens), _) | (None, true) => "max_completion_tokens",
             (Some(TokenField::MaxTokens), _) | (None, false) => "max_tokens",
         };
-        Self { model: endpoint.model.clone(), token_field, sampling }
+        Self { model: endpoint.model.to_string(), token_field, sampling }
     }
 }
 
@@ -43,6 +43,9 @@ impl Wire for OpenAi {
         }
         let mut body =
             object! {"model": self.model.as_str(), "messages": messages, "stream": prompt.streamed};
+        if prompt.streamed {
+            body["stream_options"] = object! {"include_usage": true};
+        }
         self.sampling.write(&mut body, self.token_field);
         if !prompt.tools.is_empty() {
             let tool = |tool| object! {"type": "function", "function": declaration(tool, "parameters")};
@@ -58,7 +61,24 @@ impl Wire for OpenAi {
         body
     }
 
+    fn reconcile(&self, body: &mut JsonObject) {
+        if !body.contains_key("tools") {
+            body.shift_remove("tool_choice");
+            body.shift_remove("parallel_tool_calls");
+        }
+        if body.get("stream") != Some(&Json::Bool(true)) {
+            body.shift_remove("stream_options");
+        }
+    }
+
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault> {
+        if let usage @ Json::Object(_) = &answer["usage"] {
+            draft.tokens = Tokens {
+                input: count(usage, &["prompt_tokens"]),
+                output: count(usage, &["completion_tokens"]),
+                cached: count(&usage["prompt_tokens_details"], &["cached_tokens"]),
+            };
+        }
         // Chunks of usage or of content filters' results have no choice.
         let choice = &answer["choices"][0];
         let whole = choice.get("message").filter(|_| !choice["delta"].is_object());
