@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::net::IpAddr;
 
+use onbook_slack::{Slack, SlackConfig};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use url::Url;
 
-use crate::{email, http};
+use crate::email;
+use crate::http::{Auth, Service};
+use crate::webhook::Webhook;
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -17,10 +20,18 @@ pub enum Connection {
         base_url: String,
         #[serde(default)]
         headers: BTreeMap<String, String>,
+        auth: Option<Auth>,
     },
     Smtp {
         url: String,
         from: String,
+    },
+    Slack(SlackConfig),
+    Webhook {
+        url: String,
+        secret: String,
+        #[serde(default)]
+        headers: BTreeMap<String, String>,
     },
 }
 
@@ -29,6 +40,8 @@ impl Connection {
         match self {
             Self::Http { .. } => "http",
             Self::Smtp { .. } => "smtp",
+            Self::Slack(_) => "slack",
+            Self::Webhook { .. } => "webhook",
         }
     }
 }
@@ -42,26 +55,33 @@ impl fmt::Debug for Connection {
 
 /// A connection that has been checked.
 pub(crate) enum Endpoint {
-    Http(Box<http::Service>),
+    Http(Box<Service>),
     Smtp(Box<email::Server>),
     Outbox(email::Outbox),
+    Slack(Slack),
+    Webhook(Box<Webhook>),
 }
 
 impl Endpoint {
     pub fn new(connection: Connection) -> Result<Self, String> {
         Ok(match connection {
-            Connection::Http { base_url, headers } => {
-                Self::Http(http::Service::new(parse_url("base_url", &base_url, "http")?, &headers)?.into())
-            }
+            Connection::Http { base_url, headers, auth } => Self::Http(
+                Service::new(parse_url("base_url", &base_url, "http")?, &headers, auth.as_ref())?.into(),
+            ),
             Connection::Smtp { url, from } => {
                 Self::Smtp(email::Server::new(&parse_url("url", &url, "smtp")?, &from)?.into())
+            }
+            Connection::Slack(config) => Self::Slack(Slack::new(config)?),
+            Connection::Webhook { url, secret, headers } => {
+                let service = Service::new(parse_url("url", &url, "http")?, &headers, None)?.direct();
+                Self::Webhook(Webhook::new(service, &secret)?.into())
             }
         })
     }
 }
 
 /// Accepts `scheme` and its secure form. The error never quotes the URL.
-fn parse_url(key: &str, text: &str, scheme: &str) -> Result<Url, String> {
+pub(crate) fn parse_url(key: &str, text: &str, scheme: &str) -> Result<Url, String> {
     let text = text.trim();
     let written = text.split_once("://").map(|(written, _)| written.to_lowercase()).unwrap_or_default();
     if written.strip_suffix('s').unwrap_or(&written) != scheme {

@@ -2,11 +2,15 @@
 
 mod connection;
 mod email;
+mod errand;
 mod function;
 mod http;
 mod json;
 mod knowledge;
+mod retry;
 mod setback;
+mod slack;
+mod webhook;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +24,9 @@ use tokio::time::Instant;
 
 pub use connection::Connection;
 use connection::Endpoint;
+pub use errand::is_worth_retrying;
 use function::Functions;
+pub use http::Auth;
 use knowledge::Knowledge;
 use setback::Setback;
 
@@ -103,9 +109,10 @@ impl Tools {
                 (ToolKind::Knowledge { folder, documents }, _) => {
                     self.knowledge.prepare(agent_folder.join(folder), documents).await?;
                 }
-                (ToolKind::Http(_), Some(Endpoint::Smtp(_) | Endpoint::Outbox(_)))
-                | (ToolKind::Email { .. }, Some(Endpoint::Http(_))) => return Err(unusable(tool)),
-                _ => {}
+                (ToolKind::Http(_), Some(Endpoint::Http(_)))
+                | (ToolKind::Email { .. }, Some(Endpoint::Smtp(_) | Endpoint::Outbox(_)))
+                | (_, None) => {}
+                _ => return Err(unusable(tool)),
             }
         }
         Ok(())
@@ -113,12 +120,8 @@ impl Tools {
 
     /// Returns within `tool.within`. `key` is the idempotency key.
     pub async fn call(&self, tool: &Tool, call: &Call, key: &str) -> Outcome {
-        let within = Duration::try_from(tool.within).unwrap_or_default().min(LONGEST_WITHIN);
-        let job = Job { tool, call, key, within, deadline: Instant::now() + within, limits: self.limits };
-        match self.run(&job).await {
-            Ok(result) => Outcome::Succeeded(result),
-            Err(setback) => setback.outcome(&job),
-        }
+        let job = Job::new(tool, call, key, self.limits);
+        job.outcome(self.run(&job).await)
     }
 
     async fn run(&self, job: &Job<'_>) -> Result<Json, Setback> {
@@ -143,23 +146,40 @@ impl Tools {
 
 fn unusable(tool: &Tool) -> ToolsError {
     let kind = if matches!(tool.kind, ToolKind::Http(_)) { "http" } else { "smtp" };
-    ToolsError::Connection {
-        name: tool.connection().unwrap_or_default().to_owned(),
-        problem: format!("`{}` needs it under `connections` in onbook.yaml, with `kind: {kind}`", tool.name),
-    }
+    errand::needs(tool.connection().unwrap_or_default(), &format!("`{}`", tool.name), kind)
 }
 
 /// One call, and the terms that it runs under.
+#[derive(Clone, Copy)]
 struct Job<'a> {
     tool: &'a Tool,
     call: &'a Call,
     key: &'a str,
+    writes: bool,
     within: Duration,
     deadline: Instant,
     limits: ToolLimits,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(tool: &'a Tool, call: &'a Call, key: &'a str, limits: ToolLimits) -> Self {
+        let within = Duration::try_from(tool.within).unwrap_or_default().min(LONGEST_WITHIN);
+        Self { tool, call, key, writes: tool.writes, within, deadline: Instant::now() + within, limits }
+    }
+
+    /// For the requests that prepare this one, and change nothing.
+    fn reading(&self) -> Self {
+        Self { writes: false, ..*self }
+    }
+
+    fn connection(&self) -> &str {
+        self.tool.connection().unwrap_or_default()
+    }
+
+    fn outcome(&self, ended: Result<Json, Setback>) -> Outcome {
+        ended.map_or_else(|setback| setback.outcome(self), Outcome::Succeeded)
+    }
+
     /// An argument as text; empty when it is absent.
     fn text(&self, name: &str) -> String {
         self.call.args.get(name).map(ToString::to_string).unwrap_or_default()

@@ -30,6 +30,10 @@ impl Setback {
         Self::new(Reach::Unsent, kind, cause)
     }
 
+    pub fn input(cause: impl Display) -> Self {
+        Self::unsent("input", cause)
+    }
+
     pub fn outcome(self, job: &Job) -> Outcome {
         // The engine repeats a write only when the outcome of its first attempt is unknown.
         let repeated = job.call.id != job.call.key;
@@ -38,10 +42,6 @@ impl Setback {
             Reach::Refused => false,
             Reach::Unsure => true,
         };
-        if job.tool.writes && unknown {
-            Outcome::Unknown(self.failure)
-        } else {
-            Outcome::Failed(self.failure)
-        }
+        if job.writes && unknown { Outcome::Unknown(self.failure) } else { Outcome::Failed(self.failure) }
     }
 }

@@ -28,7 +28,7 @@ pub(super) enum Charset {
 
 impl Letter {
     pub fn new(job: &Job, from: &Mailbox, charset: Charset) -> Result<Self, Setback> {
-        Self::compose(job, from, charset).map_err(|problem| Setback::unsent("input", problem))
+        Self::compose(job, from, charset).map_err(Setback::input)
     }
 
     fn compose(job: &Job, from: &Mailbox, charset: Charset) -> Result<Self, String> {
@@ -63,7 +63,7 @@ impl Letter {
 }
 
 /// Stands for the key where recipients can see it, or where it is not a safe name.
-pub(super) fn fingerprint(key: &str) -> String {
+pub(crate) fn fingerprint(key: &str) -> String {
     format!("{:.32x}", Sha256::digest(key))
 }
 

@@ -4,5 +4,6 @@ mod letter;
 mod outbox;
 mod smtp;
 
+pub(crate) use letter::fingerprint;
 pub(crate) use outbox::Outbox;
 pub(crate) use smtp::Server;

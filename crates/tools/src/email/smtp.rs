@@ -68,6 +68,15 @@ impl Server {
         Ok(letter.receipt())
     }
 
+    /// Connects and logs in, and sends nothing.
+    pub async fn health(&self, job: &Job<'_>) -> Result<(), Setback> {
+        let visit = async {
+            self.connect().await?.abort().await;
+            Ok(())
+        };
+        timeout_at(job.deadline, visit).await.map_err(|_| Setback::unsent("timeout", job.late()))?
+    }
+
     /// Everything up to the server's invitation to send the message. One refused recipient stops it for all.
     async fn announce(&self, letter: &Letter) -> Result<AsyncSmtpConnection, Setback> {
         let mut connection = self.connect().await?;

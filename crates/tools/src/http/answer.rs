@@ -9,7 +9,8 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 
 use super::request::is_json;
-use super::{Miss, cause};
+use super::{cause, redact};
+use crate::retry::Miss;
 use crate::setback::{Reach, Setback};
 use crate::{Job, json};
 
@@ -18,7 +19,7 @@ const PAGE_CHARS: usize = 1000;
 /// A refusal stands without its explanation, which is not worth the whole time limit.
 const PAGE_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) async fn result(response: Response, limit: usize) -> Result<Json, Miss> {
+pub(crate) async fn result(response: Response, limit: usize) -> Result<Json, Miss> {
     let media = media_type(&response);
     let text = text(response, limit).await?;
     match text.trim_start().chars().next() {
@@ -32,18 +33,27 @@ pub(super) async fn result(response: Response, limit: usize) -> Result<Json, Mis
     }
 }
 
-pub(super) async fn failure(response: Response, job: &Job<'_>, credentials: &[String]) -> Failure {
+pub(super) async fn failure(
+    response: Response,
+    job: &Job<'_>,
+    credentials: &[String],
+    follows: bool,
+) -> Failure {
     let status = response.status();
     let body = if status.is_redirection() {
-        let why = if job.tool.writes { "a write never follows one" } else { "it loops or leaves `base_url`" };
+        let why = match (follows, job.writes) {
+            (false, _) => "this connection follows none",
+            (true, true) => "a write never follows one",
+            (true, false) => "it loops or leaves `base_url`",
+        };
         Json::String(format!(
-            "the service answered with a redirect, and {why}; correct the path or `base_url`"
+            "the service answered with a redirect, and {why}; correct the path or the connection"
         ))
     } else {
         let patience = (job.deadline - tokio::time::Instant::now()).min(PAGE_PATIENCE) / 2;
         match tokio::time::timeout(patience, text(response, job.limits.result_bytes)).await {
             Ok(Ok(page)) if !page.trim().is_empty() => {
-                let page = credentials.iter().fold(page, |page, secret| page.replace(secret, "[redacted]"));
+                let page = redact(page, credentials);
                 json::parse(&page)
                     .unwrap_or_else(|_| Json::String(page.trim().chars().take(PAGE_CHARS).collect()))
             }
@@ -63,17 +73,11 @@ pub(super) fn retry_after(headers: &HeaderMap) -> Duration {
     seconds.or_else(until_date).unwrap_or_default().min(crate::LONGEST_WITHIN)
 }
 
-async fn text(mut response: Response, limit: usize) -> Result<String, Miss> {
-    let broken = |error| Miss {
-        setback: Setback::new(Reach::Unsure, "connection", format!("the answer broke off: {}", cause(error))),
-        retry_after: Some(Duration::ZERO),
-    };
+pub(crate) async fn text(mut response: Response, limit: usize) -> Result<String, Miss> {
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broken)? {
         if bytes.len() + chunk.len() > limit {
-            return Err(unreadable(format!(
-                "the answer is over the limit of {limit} bytes (`result_bytes`)"
-            )));
+            return Err(too_large(limit));
         }
         bytes.extend_from_slice(&chunk);
     }
@@ -84,10 +88,22 @@ async fn text(mut response: Response, limit: usize) -> Result<String, Miss> {
     }
 }
 
-fn media_type(response: &Response) -> Option<Mime> {
+pub(crate) fn media_type(response: &Response) -> Option<Mime> {
     response.headers().get(CONTENT_TYPE)?.to_str().ok()?.parse().ok()
 }
 
-fn unreadable(cause: String) -> Miss {
-    Miss { setback: Setback::new(Reach::Unsure, "result", cause), retry_after: None }
+pub(crate) fn unreadable(cause: String) -> Miss {
+    Setback::new(Reach::Unsure, "result", cause).into()
+}
+
+pub(crate) fn broken(error: reqwest::Error) -> Miss {
+    Miss::passing(Setback::new(
+        Reach::Unsure,
+        "connection",
+        format!("the answer broke off: {}", cause(error)),
+    ))
+}
+
+pub(crate) fn too_large(limit: usize) -> Miss {
+    unreadable(format!("the answer is over the limit of {limit} bytes (`result_bytes`)"))
 }

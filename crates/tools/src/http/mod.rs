@@ -1,51 +1,50 @@
 //! `http` tools: sending a request, and sending it again only where that is safe.
 
-mod answer;
-mod request;
-mod target;
+pub(crate) mod answer;
+mod auth;
+pub(crate) mod request;
+pub(crate) mod target;
 
 use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+pub use auth::Auth;
+use auth::Tokens;
 use onbook_flow::{Http, Json};
-use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode, redirect};
-use tokio::time::{Instant, sleep_until, timeout_at};
+use request::Request;
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
+use reqwest::{Client, Method, Response, StatusCode, redirect};
 use url::Url;
 
 use crate::Job;
 use crate::connection::{decoded, is_loopback};
+use crate::retry::{Miss, retry};
 use crate::setback::{Reach, Setback};
-use request::Request;
 
-const ATTEMPTS: u32 = 4;
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_CONNECT: Duration = Duration::from_secs(10);
 const REDIRECTS: usize = 5;
 /// Anything shorter, such as `Bearer` or `2`, is more likely to be an ordinary word than a credential.
 const SHORTEST_CREDENTIAL: usize = 8;
 
 pub(crate) struct Service {
-    base: Url,
-    headers: HeaderMap,
+    pub base: Url,
+    pub headers: HeaderMap,
+    tokens: Option<Box<Tokens>>,
     /// What an error page must not echo.
-    credentials: Vec<String>,
+    pub credentials: Vec<String>,
+    follows: bool,
     /// By time limit for connecting, and by whether they write.
     clients: Mutex<HashMap<(Duration, bool), Client>>,
 }
 
-/// An attempt that did not succeed.
-struct Miss {
-    setback: Setback,
-    /// The least pause before another attempt; `None` when another would be useless.
-    retry_after: Option<Duration>,
-}
-
 impl Service {
-    pub fn new(base: Url, configured: &BTreeMap<String, String>) -> Result<Self, String> {
+    pub fn new(
+        base: Url,
+        configured: &BTreeMap<String, String>,
+        auth: Option<&Auth>,
+    ) -> Result<Self, String> {
         let mut headers = HeaderMap::new();
         for (name, value) in configured {
             let (name, value) = request::header(name, value.trim())?;
@@ -54,60 +53,84 @@ impl Service {
         let in_query = base.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
         let in_url = in_query.map(|(_, value)| value).chain(base.password()).chain([base.username()]);
         let in_headers = configured.values().flat_map(|value| value.split_whitespace()).map(str::to_owned);
-        let credentials = in_url
-            .flat_map(|part| [part.to_owned(), decoded(part)])
-            .chain(in_headers)
-            .filter(|credential| credential.len() >= SHORTEST_CREDENTIAL)
-            .collect();
-        Ok(Self { base, headers, credentials, clients: Mutex::default() })
+        let credentials =
+            in_url.flat_map(|part| [part.to_owned(), decoded(part)]).chain(in_headers).collect();
+        headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json, */*;q=0.5"));
+        let mut service =
+            Self { base, headers, tokens: None, credentials, follows: true, clients: Mutex::default() };
+        auth.map(|auth| service.authenticate(auth)).transpose()?;
+        Ok(service)
+    }
+
+    /// Not even a read follows a redirect.
+    pub fn direct(self) -> Self {
+        Self { follows: false, ..self }
+    }
+
+    /// To the connection's own URL.
+    pub fn request(&self, method: Method) -> Request {
+        Request { method, url: self.base.clone(), headers: self.headers.clone(), body: None }
     }
 
     pub async fn call(&self, job: &Job<'_>, http: &Http) -> Result<Json, Setback> {
-        let request = Request::new(self, job, http).map_err(|problem| Setback::unsent("input", problem))?;
-        let client = self.client(job).map_err(|error| Setback::unsent("connection", cause(error)))?;
-        let repeatable = !job.tool.writes || job.tool.idempotent;
-        let mut may_have_landed = false;
-        let mut attempts = 0;
-        loop {
-            let Miss { mut setback, retry_after } =
-                match timeout_at(job.deadline, self.attempt(job, &client, &request)).await {
-                    Ok(Ok(result)) => return Ok(result),
-                    Ok(Err(miss)) => miss,
-                    Err(_) => return Err(Setback::new(Reach::Unsure, "timeout", job.late())),
-                };
-            attempts += 1;
-            if may_have_landed && setback.reach == Reach::Unsent {
-                setback.reach = Reach::Unsure;
+        self.fetch(job, &Request::new(self, job, http).map_err(Setback::input)?).await
+    }
+
+    pub async fn fetch(&self, job: &Job<'_>, request: &Request) -> Result<Json, Setback> {
+        retry(job, || async { answer::result(self.send(job, request).await?, job.limits.result_bytes).await })
+            .await
+    }
+
+    /// Any answer to a HEAD will do, but a gateway's failure and the `unhealthy` ones.
+    pub async fn health(&self, job: &Job<'_>, unhealthy: &[u16]) -> Result<(), Setback> {
+        let is_alive = |status| !(502..=504).contains(&status) && !unhealthy.contains(&status);
+        let attempt = || async {
+            match self.send(job, &self.request(Method::HEAD)).await {
+                Err(miss) if !miss.setback.failure.status.is_some_and(is_alive) => Err(miss.setback.into()),
+                _ => Ok(()),
             }
-            may_have_landed = setback.reach == Reach::Unsure;
-            let next = retry_after
-                .filter(|_| repeatable && attempts < ATTEMPTS)
-                .and_then(|least| Instant::now().checked_add(least.max(backoff(attempts))))
-                // An attempt with no time to finish would only turn a clear answer into a time-out.
-                .filter(|next| *next + FIRST_PAUSE < job.deadline);
-            match next {
-                Some(next) => sleep_until(next).await,
-                None => return Err(setback),
+        };
+        retry(job, attempt).await
+    }
+
+    /// One attempt, up to the head of an answer that is a success.
+    pub async fn send(&self, job: &Job<'_>, request: &Request) -> Result<Response, Miss> {
+        let Some(tokens) = &self.tokens else { return self.exchange(job, request, None).await };
+        let bearer = tokens.bearer(job, None).await?;
+        match self.exchange(job, request, Some(&bearer)).await {
+            // It was turned away at the door, so even a write can go again.
+            Err(miss) if miss.setback.failure.status == Some(401) => {
+                self.exchange(job, request, Some(&tokens.bearer(job, Some(&bearer)).await?)).await
             }
+            answered => answered,
         }
     }
 
-    async fn attempt(&self, job: &Job<'_>, client: &Client, request: &Request) -> Result<Json, Miss> {
-        let response = request.on(client).send().await.map_err(|error| {
+    async fn exchange(
+        &self,
+        job: &Job<'_>,
+        request: &Request,
+        bearer: Option<&HeaderValue>,
+    ) -> Result<Response, Miss> {
+        let client = self.client(job).map_err(|error| Setback::unsent("connection", cause(error)))?;
+        let authorization = bearer.map(|bearer| (AUTHORIZATION, bearer.clone())).into_iter().collect();
+        let response = request.on(&client).headers(authorization).send().await.map_err(|error| {
             let (reach, what) = if error.is_connect() || error.is_builder() {
                 (Reach::Unsent, "cannot connect to")
             } else {
                 (Reach::Unsure, "got no answer from")
             };
-            let name = job.tool.connection().unwrap_or_default();
-            let setback = Setback::new(reach, "connection", format!("{what} `{name}`: {}", cause(error)));
-            Miss { setback, retry_after: Some(Duration::ZERO) }
+            Miss::passing(Setback::new(
+                reach,
+                "connection",
+                format!("{what} `{}`: {}", job.connection(), cause(error)),
+            ))
         })?;
         let status = response.status();
         if status.is_success() {
-            return answer::result(response, job.limits.result_bytes).await;
+            return Ok(response);
         }
-        let keyed = job.tool.writes && job.tool.idempotent;
+        let keyed = job.writes && job.tool.idempotent;
         let retry_after = is_passing(status, keyed).then(|| answer::retry_after(response.headers()));
         let reach = match status.as_u16() {
             // These come from in front of the service, or from a request still running, so they say nothing
@@ -117,7 +140,10 @@ impl Service {
             400..500 => Reach::Unsent,
             _ => Reach::Unsure,
         };
-        let failure = answer::failure(response, job, &self.credentials).await;
+        let token =
+            bearer.and_then(|bearer| bearer.to_str().ok()?.split_once(' ')).map(|(_, token)| token.into());
+        let credentials: Vec<_> = self.credentials.iter().cloned().chain(token).collect();
+        let failure = answer::failure(response, job, &credentials, self.follows).await;
         Err(Miss { setback: Setback { failure, reach }, retry_after })
     }
 
@@ -125,7 +151,7 @@ impl Service {
         // Connecting gives up before the call does, so that a host that never answers is known to have got nothing.
         let connect = (job.within * 3 / 4).min(LONGEST_CONNECT);
         let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(client) = clients.get(&(connect, job.tool.writes)) {
+        if let Some(client) = clients.get(&(connect, job.writes)) {
             return Ok(client.clone());
         }
         let mut builder = onbook_models::http_client()
@@ -139,9 +165,11 @@ impl Service {
                 builder = builder.tls_certs_only([]);
             }
         }
-        builder = if job.tool.writes {
+        builder = if job.writes {
             // A kept connection that the other side has dropped would make the write unknown for no reason.
             builder.pool_max_idle_per_host(0).redirect(redirect::Policy::none())
+        } else if !self.follows {
+            builder.redirect(redirect::Policy::none())
         } else {
             let base = self.base.clone();
             builder.redirect(redirect::Policy::custom(move |hop| {
@@ -150,7 +178,7 @@ impl Service {
             }))
         };
         let client = builder.build()?;
-        clients.insert((connect, job.tool.writes), client.clone());
+        clients.insert((connect, job.writes), client.clone());
         Ok(client)
     }
 }
@@ -165,10 +193,9 @@ fn is_passing(status: StatusCode, keyed: bool) -> bool {
     }
 }
 
-/// Doubles with each attempt, less a random part so that sessions do not retry in step.
-fn backoff(attempts: u32) -> Duration {
-    let percent = 50 + (RandomState::new().hash_one(attempts) % 50) as u32;
-    FIRST_PAUSE * (1 << (attempts - 1)) * percent / 100
+pub(crate) fn redact(text: String, credentials: &[String]) -> String {
+    let telling = credentials.iter().filter(|credential| credential.len() >= SHORTEST_CREDENTIAL);
+    telling.fold(text, |text, credential| text.replace(credential, "[redacted]"))
 }
 
 /// The innermost cause, which is the one that says what happened and does not hold the URL.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mime::Mime;
 use onbook_flow::{Expr, Http, Value};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder};
 use url::Url;
 
@@ -17,15 +17,17 @@ use crate::json::Exact;
 const FRAMING: [&str; 5] = ["connection", "content-length", "host", "transfer-encoding", "upgrade"];
 const UNQUOTABLE: &AsciiSet = &CONTROLS.add(b'"').add(b'\\').add(b'%');
 
-pub(super) struct Request {
-    method: Method,
-    url: Url,
-    headers: HeaderMap,
-    body: Option<String>,
+pub(super) const FORM: &str = "application/x-www-form-urlencoded";
+
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
 }
 
 impl Request {
-    pub fn new(service: &Service, job: &Job, http: &Http) -> Result<Self, String> {
+    pub(super) fn new(service: &Service, job: &Job, http: &Http) -> Result<Self, String> {
         let method: Method = http.method.parse().map_err(|_| format!("`{}` is not a method", http.method))?;
         let placed = placed_arguments(http);
         let declared = |name: &String| job.tool.input.iter().any(|field| field.name == *name);
@@ -41,33 +43,46 @@ impl Request {
         };
 
         let mut holes = job.call.holes.iter();
-        let url = target::url(&service.base, &http.path, &mut holes, query)?;
-
-        let mut headers = service.headers.clone();
-        headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json, */*;q=0.5"));
-        if job.tool.writes {
-            let key = format!("\"{}\"", utf8_percent_encode(job.key, UNQUOTABLE));
-            headers.extend([header("idempotency-key", &key)?]);
-        }
+        let mut request = service.request(method);
+        request.url = target::url(&service.base, &http.path, &mut holes, query)?;
+        request.set_key(job)?;
         for (name, template) in &http.headers {
-            if FRAMING.contains(&name.to_lowercase().as_str()) {
-                return Err(format!("a tool cannot set the header `{name}`"));
-            }
             let fill = |_: &_, _: &_| Ok::<_, String>(holes.next().map(target::text).unwrap_or_default());
-            let text = template.render(fill)?;
-            if !text.is_empty() {
-                let (name, value) = header(name, &text)?;
-                headers.insert(name, value);
-            }
+            request.set(name, &template.render(fill)?)?;
         }
-
-        let body = job.call.body.as_ref().or(made.as_ref()).map(|body| {
-            encode(body, headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json")))
-        });
-        Ok(Self { method, url, body: body.transpose()?, headers })
+        if let Some(body) = job.call.body.as_ref().or(made.as_ref()) {
+            request.set_body(body)?;
+        }
+        Ok(request)
     }
 
-    pub fn on(&self, client: &Client) -> RequestBuilder {
+    /// An empty header is left out.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        if FRAMING.contains(&name.to_lowercase().as_str()) {
+            return Err(format!("a tool cannot set the header `{name}`"));
+        }
+        if !value.is_empty() {
+            self.headers.extend([header(name, value)?]);
+        }
+        Ok(())
+    }
+
+    /// Gives a write its idempotency key.
+    pub fn set_key(&mut self, job: &Job) -> Result<(), String> {
+        if job.writes {
+            self.set("idempotency-key", &format!("\"{}\"", utf8_percent_encode(job.key, UNQUOTABLE)))?;
+        }
+        Ok(())
+    }
+
+    /// In the form that `Content-Type` names, or else as JSON.
+    pub fn set_body(&mut self, body: &Value) -> Result<(), String> {
+        let media = self.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+        self.body = Some(encode(body, media)?);
+        Ok(())
+    }
+
+    pub(super) fn on(&self, client: &Client) -> RequestBuilder {
         let request = client.request(self.method.clone(), self.url.clone()).headers(self.headers.clone());
         match &self.body {
             Some(body) => request.body(body.clone()),
@@ -88,15 +103,13 @@ fn encode(body: &Value, content_type: &HeaderValue) -> Result<String, String> {
     let media: Option<Mime> = content_type.to_str().ok().and_then(|text| text.parse().ok());
     match (media.as_ref().map(Mime::essence_str), body) {
         _ if media.as_ref().is_some_and(is_json) => Ok(Exact(body).to_string()),
-        (Some("application/x-www-form-urlencoded"), Value::Object(members)) => {
-            Ok(target::pairs(members).join("&"))
-        }
+        (Some(FORM), Value::Object(members)) => Ok(target::pairs(members).join("&")),
         (Some("text/plain"), _) => Ok(target::text(body)),
         _ => Err("the `Content-Type` must be JSON, plain text, or a form with an object for its body".into()),
     }
 }
 
-pub(super) fn is_json(media: &Mime) -> bool {
+pub(crate) fn is_json(media: &Mime) -> bool {
     media.subtype() == mime::JSON || media.suffix() == Some(mime::JSON)
 }
 

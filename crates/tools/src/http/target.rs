@@ -10,7 +10,7 @@ use crate::json::Exact;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// `extra` is what the template leaves to the query, already escaped.
-pub(super) fn url<'a>(
+pub(crate) fn url<'a>(
     base: &Url,
     template: &Template,
     holes: &mut impl Iterator<Item = &'a Value>,
@@ -92,7 +92,7 @@ fn is_dots(segment: &str) -> bool {
 }
 
 /// Escaped `name=value` pairs, for a query or a form. A list repeats its name, and what is unset is left out.
-pub(super) fn pairs<'a>(members: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Vec<String> {
+pub(crate) fn pairs<'a>(members: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Vec<String> {
     let mut pairs = Vec::new();
     for (name, value) in members {
         let items = if let Value::List(items) = value { items } else { std::slice::from_ref(value) };
@@ -102,7 +102,7 @@ pub(super) fn pairs<'a>(members: impl IntoIterator<Item = (&'a String, &'a Value
     pairs
 }
 
-pub(super) fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     match value {
         Value::List(_) | Value::Object(_) => Exact(value).to_string(),
         _ => value.to_string(),
@@ -114,7 +114,7 @@ pub(super) fn is_under(url: &Url, base: &Url) -> bool {
     url.origin() == base.origin() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-fn escape(text: &str) -> PercentEncode<'_> {
+pub(crate) fn escape(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, RESERVED)
 }
 

@@ -38,7 +38,7 @@ fn a_bad_connection_is_explained_without_its_credentials() {
 #[test]
 fn debug_output_holds_no_credentials() {
     let headers = BTreeMap::from([("Authorization".into(), "hunter2".into())]);
-    let connection = Connection::Http { base_url: "https://hunter2@a.test".into(), headers };
+    let connection = Connection::Http { base_url: "https://hunter2@a.test".into(), headers, auth: None };
     assert_eq!(format!("{connection:?}"), "Connection { kind: \"http\", .. }");
 }
 

@@ -1,0 +1,3 @@
+mod posting;
+mod receiving;
+mod stand_in;

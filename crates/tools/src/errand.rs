@@ -1,0 +1,109 @@
+//! Uses of a connection that are no tool's call.
+
+use jiff::SignedDuration;
+use onbook_flow::{Call, Failure, Outcome, Tool, ToolKind, Type, Value};
+use onbook_slack::Slack;
+
+use crate::connection::Endpoint;
+use crate::setback::Setback;
+use crate::{Job, Tools, ToolsError, slack};
+
+const WITHIN: SignedDuration = SignedDuration::from_secs(30);
+
+/// Stands for the tool and the call that every connection expects.
+struct Errand(Tool, Call);
+
+impl Errand {
+    fn new(connection: &str, writes: bool, args: &[(&str, &str)]) -> Self {
+        let tool = Tool {
+            name: connection.to_owned(),
+            location: Default::default(),
+            description: None,
+            input: Vec::new(),
+            output: Type::Dynamic,
+            bind: Vec::new(),
+            needs: Vec::new(),
+            writes,
+            idempotent: false,
+            within: WITHIN,
+            // Only the connection's name is read from it.
+            kind: ToolKind::Email { connection: connection.to_owned() },
+        };
+        let call = Call {
+            id: Default::default(),
+            key: Default::default(),
+            tool: Default::default(),
+            args: args.iter().map(|(name, text)| (name.to_string(), Value::text(*text))).collect(),
+            holes: Vec::new(),
+            body: None,
+            shown: Default::default(),
+        };
+        Self(tool, call)
+    }
+}
+
+impl Tools {
+    /// Sends a notice once, through a `slack`, `smtp` or `webhook` connection or the outbox, within 30 seconds.
+    /// Under the same `key` it has the same Message-ID or `webhook-id`; Slack has no such thing, and would show it
+    /// twice. Slack is not given the `subject`.
+    pub async fn notify(&self, via: &str, to: Option<&str>, subject: &str, text: &str, key: &str) -> Outcome {
+        let to = to.unwrap_or_default();
+        let errand = Errand::new(via, true, &[("to", to), ("subject", subject), ("body", text)]);
+        let job = Job::new(&errand.0, &errand.1, key, self.limits);
+        job.outcome(match self.endpoints.get(via) {
+            Some(Endpoint::Slack(client)) => slack::post(client, &job, to, text).await,
+            Some(Endpoint::Smtp(server)) => server.send(&job).await,
+            Some(Endpoint::Outbox(outbox)) => outbox.send(&job).await,
+            Some(Endpoint::Webhook(webhook)) => webhook.send(&job).await,
+            _ => Err(Setback::unsent("connection", needs(via, "a notice", "slack`, `smtp` or `webhook"))),
+        })
+    }
+
+    /// Tries a connection, and changes nothing through it.
+    pub async fn health(&self, connection: &str) -> Result<(), ToolsError> {
+        let errand = Errand::new(connection, false, &[]);
+        let job = Job::new(&errand.0, &errand.1, "", self.limits);
+        let tried = match self.endpoints.get(connection) {
+            None => return Err(problem(connection, "it is not under `connections` in onbook.yaml")),
+            Some(Endpoint::Http(service)) => service.health(&job, &[401]).await,
+            // A receiver may well refuse whatever is not signed.
+            Some(Endpoint::Webhook(webhook)) => webhook.service.health(&job, &[410]).await,
+            Some(Endpoint::Slack(client)) => client.health().await.map_err(Into::into),
+            Some(Endpoint::Smtp(server)) => server.health(&job).await,
+            Some(Endpoint::Outbox(_)) => Ok(()),
+        };
+        tried.map_err(|setback| problem(connection, setback.failure))
+    }
+
+    pub fn slack(&self, connection: &str) -> Option<&Slack> {
+        self.slacks().find_map(|(name, slack)| (name == connection).then_some(slack))
+    }
+
+    /// Every `slack` connection, with its name.
+    pub fn slacks(&self) -> impl Iterator<Item = (&str, &Slack)> {
+        self.endpoints.iter().filter_map(|(name, endpoint)| match endpoint {
+            Endpoint::Slack(slack) => Some((name.as_str(), slack)),
+            _ => None,
+        })
+    }
+}
+
+/// Whether a notice that ended so may get through later.
+pub fn is_worth_retrying(notice: &Outcome) -> bool {
+    match notice {
+        Outcome::Succeeded(_) => false,
+        Outcome::Unknown(_) => true,
+        Outcome::Failed(Failure { kind, status, .. }) => !matches!(
+            (kind.as_str(), status),
+            ("input" | "slack", _) | ("http", Some(410)) | ("email", Some(500..))
+        ),
+    }
+}
+
+pub(crate) fn needs(connection: &str, user: &str, kind: &str) -> ToolsError {
+    problem(connection, format!("{user} needs it under `connections` in onbook.yaml, with `kind: {kind}`"))
+}
+
+pub(crate) fn problem(connection: &str, problem: impl ToString) -> ToolsError {
+    ToolsError::Connection { name: connection.to_owned(), problem: problem.to_string() }
+}

@@ -1,0 +1,26 @@
+//! `slack` tools, and notices through Slack.
+
+use onbook_flow::Json;
+use onbook_slack::{Slack, SlackError};
+use serde_json::json;
+
+use crate::Job;
+use crate::setback::{Reach, Setback};
+
+pub(crate) async fn post(slack: &Slack, job: &Job<'_>, channel: &str, text: &str) -> Result<Json, Setback> {
+    if channel.trim().is_empty() || text.trim().is_empty() {
+        return Err(Setback::input("a Slack message needs a channel and some text"));
+    }
+    let message = slack.within(job.within).post(channel, text).await?;
+    Ok(json!({ "channel": message.channel, "ts": message.ts }))
+}
+
+impl From<SlackError> for Setback {
+    fn from(error: SlackError) -> Self {
+        match error {
+            SlackError::Refused(_) => Self::unsent("slack", error),
+            SlackError::Unsent { .. } => Self::unsent("connection", error),
+            SlackError::Unknown(_) => Self::new(Reach::Unsure, "connection", error),
+        }
+    }
+}
