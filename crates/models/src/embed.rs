@@ -61,8 +61,8 @@ struct Batch {
 
 #[derive(Deserialize)]
 struct Vector {
-    #[serde(default)]
-    index: usize,
+    /// Gemini has none, and keeps to the order.
+    index: Option<usize>,
     #[serde(alias = "values")]
     embedding: Vec<f32>,
 }
@@ -97,26 +97,35 @@ impl HostedEmbedder {
         Ok(vectors)
     }
 
-    async fn embed_batch(&self, texts: &[String], patience: Duration, tally: &mut Tally) -> Result<Vec<Vec<f32>>, Fault> {
+    async fn embed_batch(
+        &self,
+        texts: &[String],
+        patience: Duration,
+        tally: &mut Tally,
+    ) -> Result<Vec<Vec<f32>>, Fault> {
         let body = encode(&self.body(texts));
         let mut retries = self.transport.retries(patience);
-        let mut vectors = Vec::new();
+        let mut vectors: Vec<Vector> = Vec::new();
         let mut take = |answer: &str| {
             let batch: Batch = serde_json::from_str(answer).map_err(|_| {
                 let answer = serde_json::from_str(answer).unwrap_or_default();
                 Fault::in_answer(&answer).unwrap_or_else(Fault::unreadable)
             })?;
-            tally.add(Tokens { input: batch.usage["prompt_tokens"].as_u64().unwrap_or(0), ..Tokens::default() });
+            tally.add(Tokens {
+                input: batch.usage["prompt_tokens"].as_u64().unwrap_or(0),
+                ..Tokens::default()
+            });
             vectors = batch.data;
             Ok(ControlFlow::Break(()))
         };
         while let Err(fault) = self.transport.post(&self.url, &body, &mut take).await {
             retries.wait(fault).await?;
         }
-        if vectors.len() != texts.len() {
+        vectors.sort_by_key(|vector| vector.index);
+        let in_place = |(place, vector): (usize, &Vector)| vector.index.is_none_or(|index| index == place);
+        if vectors.len() != texts.len() || !vectors.iter().enumerate().all(in_place) {
             return Err(misshapen());
         }
-        vectors.sort_by_key(|vector| vector.index);
         Ok(vectors.into_iter().map(|vector| vector.embedding).collect())
     }
 

@@ -74,7 +74,9 @@ impl Fault {
 
     fn from_error(status: u16, error: &Json) -> Self {
         let cause = |what: &str| format!("{what} (status {status})");
-        let out_of_quota = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota";
+        let out_of_quota = error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota"
+            // Anthropic has no code for it.
+            || error["message"].as_str().is_some_and(|message| message.contains("credit balance is too low"));
         let mut fault = match status {
             // The message is left out, since it may quote a part of the key.
             401 => return Self::lasting(cause("did not accept the API key"), "check `api_key`"),

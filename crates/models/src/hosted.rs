@@ -86,7 +86,12 @@ impl Hosted {
         }
     }
 
-    async fn round(&self, request: &Respond, on_text: OnText<'_>, tally: &mut Tally) -> Result<Response, ModelError> {
+    async fn round(
+        &self,
+        request: &Respond,
+        on_text: OnText<'_>,
+        tally: &mut Tally,
+    ) -> Result<Response, ModelError> {
         let kept = match &request.purpose {
             Purpose::Act { into, .. } => into.as_ref(),
             _ => None,
@@ -138,7 +143,13 @@ impl Hosted {
         }
     }
 
-    async fn attempt(&self, url: &Url, body: &[u8], draft: &mut Draft, listener: &mut Listener<'_>) -> Result<(), Fault> {
+    async fn attempt(
+        &self,
+        url: &Url,
+        body: &[u8],
+        draft: &mut Draft,
+        listener: &mut Listener<'_>,
+    ) -> Result<(), Fault> {
         let take = |data: &str| {
             if data.trim() == "[DONE]" {
                 draft.finish.get_or_insert(Finish::Complete);
@@ -155,13 +166,17 @@ impl Hosted {
             listener.catch_up(draft);
             Ok(if draft.closed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         };
-        self.transport.post(url, body, take).await?;
+        let streamed = self.transport.post(url, body, take).await?;
         if draft.finish == Some(Finish::Refused) || !draft.refusal.is_empty() {
             let fix = "check the agent's prompts, or set a `fallback`";
             return Err(Fault::lasting("refused to answer", fix).saying(&draft.refusal));
         }
         if draft.finish.is_none() {
-            return Err(Fault::passing("stopped before the end of its answer"));
+            return Err(if streamed {
+                Fault::passing("stopped before the end of its answer")
+            } else {
+                Fault::unreadable()
+            });
         }
         draft.closed = true;
         listener.catch_up(draft);

@@ -61,13 +61,14 @@ impl Transport {
         self.endpoint.error(&format!("{}{colon}{said}; {}", fault.cause, fault.fix))
     }
 
-    /// Gives `take` each event's data, or the whole body when it is not a stream, until it breaks.
+    /// Gives `take` each event's data, or the whole body when it is not a stream, until it breaks. Returns
+    /// whether it was a stream.
     pub async fn post(
         &self,
         url: &Url,
         body: &[u8],
         take: impl FnMut(&str) -> Result<ControlFlow<()>, Fault>,
-    ) -> Result<(), Fault> {
+    ) -> Result<bool, Fault> {
         let in_all = self.timeout.saturating_mul(TIMEOUTS_IN_ALL);
         timeout(in_all, self.exchange(url, body, take)).await.unwrap_or_else(|_| {
             Err(Fault::lasting(format!("was still answering after {in_all:?}"), "raise `timeout`"))
@@ -79,7 +80,7 @@ impl Transport {
         url: &Url,
         body: &[u8],
         mut take: impl FnMut(&str) -> Result<ControlFlow<()>, Fault>,
-    ) -> Result<(), Fault> {
+    ) -> Result<bool, Fault> {
         let request = self.client()?.post(url.clone()).headers(self.endpoint.headers.clone());
         let mut response = self.in_time(request.body(body.to_vec()).send()).await?;
         if !response.status().is_success() {
@@ -90,7 +91,7 @@ impl Transport {
         let kind = response.headers().get(CONTENT_TYPE);
         if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             let body = self.whole(&mut response, BODY_BYTES.get()).await?;
-            return take(&String::from_utf8_lossy(&body)).map(drop);
+            return take(&String::from_utf8_lossy(&body)).map(|_| false);
         }
 
         let mut decoder = SseDecoder::with_limit(BODY_BYTES);
@@ -103,11 +104,11 @@ impl Transport {
                     && take(&message.data)?.is_break()
                 {
                     let _ = timeout(LINGER, response.chunk()).await;
-                    return Ok(());
+                    return Ok(true);
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     async fn whole(&self, response: &mut Response, limit: usize) -> Result<Vec<u8>, Fault> {

@@ -98,7 +98,12 @@ pub(crate) fn understand<'a>(form: &Form<'a>, flaw: Option<Flaw>) -> Prompt<'a> 
     }
 }
 
-fn write_section(out: &mut String, heading: &[&str], names: impl Iterator<Item = impl Display>, items: &[Described]) {
+fn write_section(
+    out: &mut String,
+    heading: &[&str],
+    names: impl Iterator<Item = impl Display>,
+    items: &[Described],
+) {
     if !items.is_empty() {
         out.extend(heading.iter().copied());
         for (item, name) in items.iter().zip(names) {

@@ -1,6 +1,6 @@
 //! Gemini's `generateContent`.
 
-use onbook_flow::Json;
+use onbook_flow::{Json, JsonObject};
 use reqwest::Url;
 
 use super::{Sampling, Wire, count, declaration, items, object, text};
@@ -66,6 +66,12 @@ impl Wire for Gemini {
             body["toolConfig"] = object! {"functionCallingConfig": object! {"mode": "ANY"}};
         }
         body
+    }
+
+    fn reconcile(&self, body: &mut JsonObject) {
+        if !body.contains_key("tools") {
+            body.shift_remove("toolConfig");
+        }
     }
 
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault> {

@@ -27,7 +27,7 @@ pub(crate) trait Wire: Send + Sync {
     fn body(&self, prompt: Prompt) -> Json;
 
     /// Takes out what the provider refuses once `extra` is merged in, which is the same for every request.
-    fn reconcile(&self, _body: &mut JsonObject) {}
+    fn reconcile(&self, body: &mut JsonObject);
 
     /// Adds one event of a stream, or a whole answer, to the draft.
     fn read(&self, answer: &Json, draft: &mut Draft) -> Result<(), Fault>;

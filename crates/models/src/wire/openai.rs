@@ -4,11 +4,11 @@ use onbook_flow::{Json, JsonObject};
 use reqwest::Url;
 
 use super::{Sampling, Wire, append, count, declaration, items, object, text};
-use crate::{TokenField, Tokens};
 use crate::draft::{Draft, DraftCall, Finish};
 use crate::endpoint::Endpoint;
 use crate::fault::Fault;
 use crate::prompt::{PastCall, Prompt, Turn};
+use crate::{TokenField, Tokens};
 
 pub(super) struct OpenAi {
     model: String,

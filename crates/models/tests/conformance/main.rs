@@ -1,26 +1,35 @@
-//! The same cases for every provider, against loopback mocks.
+//! The same cases for every provider, against loopback mocks that enforce the providers' published rules.
 
-mod mock;
-
-macro_rules! for_every_provider {
-    ($($case:ident),*) => {$(
-        #[tokio::test]
-        async fn $case() {
-            use onbook_models::Provider::*;
-            for provider in [OpenAi, Anthropic, Gemini] {
-                println!("{provider:?}");
-                tokio::time::timeout(std::time::Duration::from_secs(20), cases::$case(provider)).await.unwrap();
-            }
+/// Makes a test of each case for each service. Those that a case cannot apply to are reported as ignored.
+macro_rules! cases {
+    ($($case:ident),+ $(,)?) => {
+        $(cases!($case for OpenAi, Ollama, Anthropic, Gemini;);)+
+    };
+    ($case:ident for $($service:ident),+; $($skipped:ident: $reason:literal),*) => {
+        #[allow(non_snake_case)]
+        mod $case {
+            $(cases!(@test $case $service);)+
+            $(cases!(@test $case $skipped #[ignore = $reason]);)*
         }
-    )*};
+    };
+    (@test $case:ident $service:ident $(#[$attribute:meta])?) => {
+        #[tokio::test]
+        $(#[$attribute])?
+        async fn $service() {
+            let case = super::$case(crate::mock::Service::$service);
+            tokio::time::timeout(std::time::Duration::from_secs(60), case).await.unwrap();
+        }
+    };
 }
 
-mod cases;
-for_every_provider!(
-    understands,
-    calls_tools,
-    retries,
-    gives_up,
-    never_repeats_text,
-    fails_when_silent_or_down
-);
+mod embeddings;
+mod failures;
+mod histories;
+mod mock;
+mod replies;
+mod requests;
+mod rules;
+mod settings;
+mod tools;
+mod understanding;
+mod usage;
