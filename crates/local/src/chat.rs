@@ -65,8 +65,7 @@ impl Pen<'_> {
         Ok([role, &self.runner.vocabulary.encode(text)?, &self.chat.close].concat())
     }
 
-    /// Makes sure that the model has read a lesson, and gives its tokens.
-    pub fn study(&mut self, lesson: Lesson) -> Result<Vec<Token>, Error> {
+    pub fn lesson(&self, lesson: Lesson) -> Result<Vec<Token>, Error> {
         let lesson = lesson.replace('\r', "");
         let mut tokens = Vec::new();
         for part in lesson.trim().split("\n---\n") {
@@ -77,19 +76,16 @@ impl Pen<'_> {
                 _ => self.message(&self.chat.system, part)?,
             });
         }
-        self.runner.remember(&tokens, self.stop)?;
         Ok(tokens)
     }
 
     /// Puts one more question of a lesson's kind.
-    pub fn exercise(&self, lesson: &[Token], question: &str) -> Result<Page, Error> {
+    pub fn exercise(&mut self, lesson: Lesson, question: &str) -> Result<Page, Error> {
+        let lesson = self.lesson(lesson)?;
+        self.runner.remember(&lesson, self.stop)?;
         if std::env::var_os("LOCAL_PROMPT").is_some() { eprintln!(">>> {question}"); } //TRACE
-        let prompt = [lesson, &self.message(&self.chat.user, question)?, &self.chat.assistant].concat();
+        let prompt = [&lesson[..], &self.message(&self.chat.user, question)?, &self.chat.assistant].concat();
         Ok(Page { prompt, answer: String::new() })
-    }
-
-    pub fn page(&self, instructions: &str, question: &str) -> Result<Page, Error> {
-        self.exercise(&self.message(&self.chat.system, instructions)?, question)
     }
 
     fn tokens(&self, page: &Page, more: &str) -> Result<Vec<Token>, Error> {
@@ -136,7 +132,7 @@ impl Pen<'_> {
             source: source.as_deref().unwrap_or(&prompt),
         };
         let d = self.runner.decode(&prompt, &how, on_text, self.stop)?;
-        if std::env::var_os("LOCAL_TRACE").is_some() { eprintln!("  !! {}", String::from_utf8_lossy(&d.bytes)); } //TRACE
+        if std::env::var_os("LOCAL_TRACE").is_some() { eprintln!("  ?? {:.1} {}", d.reluctance, String::from_utf8_lossy(&d.bytes)); } //TRACE
         Ok(d)
     }
 

@@ -124,3 +124,6 @@ fn lock(path: &Path, report: &dyn Fn(Progress)) -> Result<File, Error> {
     }
     Ok(file)
 }
+
+#[cfg(test)]
+mod tests;

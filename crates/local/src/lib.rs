@@ -4,6 +4,7 @@
 //! answers are scored or decoded under a constraint.
 
 mod chat;
+mod cues;
 mod download;
 mod files;
 mod respond;

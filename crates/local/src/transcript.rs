@@ -26,12 +26,27 @@ pub fn line(text: &str, most: usize) -> String {
     flat(&clip(text, most))
 }
 
-pub fn agent(text: &str) -> String {
+fn agent(text: &str) -> String {
     format!("Agent: \"{}\"\n", line(text, MESSAGE_BYTES / 2))
 }
 
 pub fn user(text: &str) -> String {
     format!("Customer: \"{}\"\n", line(text, MESSAGE_BYTES))
+}
+
+pub fn turn(question: Option<&str>, reply: &str) -> String {
+    question.map(agent).unwrap_or_default() + &user(reply)
+}
+
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text.trim();
+    std::iter::from_fn(move || {
+        let ends = |end: &usize| rest[*end..].starts_with(char::is_whitespace);
+        let end = rest.match_indices(['.', '!', '?']).map(|(at, _)| at + 1).find(ends).unwrap_or(rest.len());
+        let (sentence, after) = rest.split_at(end);
+        rest = after.trim_start();
+        Some(sentence).filter(|sentence| !sentence.is_empty())
+    })
 }
 
 fn exchange(Exchange { call, result, failed }: &Exchange) -> String {

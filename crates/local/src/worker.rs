@@ -9,7 +9,7 @@ use onbook_models::ModelError;
 
 use crate::chat::{Chat, Pen};
 use crate::files::Source;
-use crate::{Progress, understand};
+use crate::{Progress, respond, understand};
 
 /// How long a failure to load is repeated to callers before loading is tried again.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
@@ -121,9 +121,13 @@ fn serve(source: &Source, queue: &mpsc::Receiver<Job>, signals: &Signals, report
 fn load(source: &Source, report: &dyn Fn(Progress), stop: Stop) -> Result<Loaded, Error> {
     let mut runner = Runner::open(&source.prepared(report, stop)?)?;
     let chat = Chat::of(&runner.vocabulary)?;
-    let mut pen = Pen { runner: &mut runner, chat: &chat, stop };
-    for lesson in understand::LESSONS {
-        pen.study(lesson)?;
+    let pen = Pen { runner: &mut runner, chat: &chat, stop };
+    let lessons = understand::LESSONS.into_iter().chain([respond::RESPONSE]).map(|lesson| pen.lesson(lesson));
+    let lessons = lessons.collect::<Result<Vec<_>, _>>()?;
+    if !lessons.iter().all(|lesson| runner.saved_at(lesson).exists()) {
+        report(Progress::Preparing);
+        runner.forget_all_but(&lessons);
     }
+    lessons.iter().try_for_each(|lesson| runner.remember(lesson, stop))?;
     Ok((runner, chat))
 }

@@ -3,6 +3,7 @@
 //! A pass through the model waits for memory, and takes about as long for a dozen tokens as for one. So each
 //! pass also reads a guess at the tokens to come, and keeps as many as the model would have chosen itself.
 
+use crate::runner::largest;
 use crate::{Error, Runner, Stop, Token};
 
 /// How a constraint sees the text so far.
@@ -31,8 +32,8 @@ pub struct Decoding<'a> {
 pub struct Decoded {
     tokens: Vec<Token>,
     pub bytes: Vec<u8>,
-    /// The constraint or the model ended it, rather than the limit or a dead end.
-    pub complete: bool,
+    /// How much less likely, in nats, the tokens were than those that the model would have chosen freely.
+    pub reluctance: f32,
 }
 
 const GUESS: usize = 8;
@@ -68,8 +69,8 @@ impl Runner {
                     decoded.bytes.extend(self.vocabulary.bytes(token));
                     on_text(&decoded.bytes);
                 }
-                decoded.complete = fit == Fit::Whole;
-                if decoded.complete || decoded.tokens.len() >= how.most_tokens {
+                decoded.reluctance += largest(logits) - logits[token as usize];
+                if fit == Fit::Whole || decoded.tokens.len() >= how.most_tokens {
                     return Ok(decoded);
                 }
                 if guess.get(at) != Some(&token) {
@@ -81,7 +82,7 @@ impl Runner {
 
     /// The likeliest token that the constraint allows. The few likeliest are tried before the rest are sorted.
     fn best(&self, logits: &[f32], written: &[u8], how: &Decoding) -> Option<(Token, Fit)> {
-        let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+        let largest = largest(logits);
         let mut text = written.to_vec();
         let bands = [largest - 8.0..f32::INFINITY, largest - 16.0..largest - 8.0, f32::MIN..largest - 16.0];
         bands.into_iter().find_map(|band| {

@@ -89,15 +89,29 @@ impl Runner {
         Ok(scores)
     }
 
+    pub fn saved_at(&self, prompt: &[Token]) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        prompt.hash(&mut hasher);
+        self.folder.join(format!("{:016x}.prompt", hasher.finish()))
+    }
+
+    /// Deletes the prompts that other versions saved, and any that were left half written.
+    pub fn forget_all_but(&self, prompts: &[Vec<Token>]) {
+        let kept: Vec<_> = prompts.iter().map(|prompt| self.saved_at(prompt)).collect();
+        for path in std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if path.extension().is_some_and(|end| end == "prompt" || end == "part") && !kept.contains(&path) {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+    }
+
     /// Reads a prompt that never changes and holds nobody's data, from the disk if it was read before.
     pub fn remember(&mut self, prompt: &[Token], stop: Stop) -> Result<(), Error> {
         let nodes = self.cache.path(prompt);
         if nodes.iter().all(|node| !self.cache.nodes[*node].memory.is_empty()) {
             return Ok(());
         }
-        let mut hasher = DefaultHasher::new();
-        prompt.hash(&mut hasher);
-        let path = self.folder.join(format!("{:016x}.prompt", hasher.finish()));
+        let path = self.saved_at(prompt);
         let each = 2 * self.network.shape.memory();
         if let Some(saved) = crate::map_file(&path).ok().filter(|saved| saved.len() == each * nodes.len()) {
             for (node, saved) in nodes.iter().zip(saved.chunks(each)) {
@@ -120,8 +134,12 @@ impl Runner {
     }
 }
 
+pub(crate) fn largest(logits: &[f32]) -> f32 {
+    logits.iter().copied().fold(f32::MIN, f32::max)
+}
+
 fn log_total(logits: &[f32]) -> f32 {
-    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
+    let largest = largest(logits);
     largest
         + logits
             .iter()

@@ -75,3 +75,30 @@ fn alphabet() -> BTreeMap<char, u8> {
         (0..=255).partition(|byte| matches!(byte, 33..=126 | 161..=172 | 174..));
     plain.into_iter().map(|byte| (char::from(byte), byte)).chain(('\u{100}'..).zip(moved)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_control_token_stays_text() {
+        let folder = tempfile::tempdir().unwrap();
+        let pieces: BTreeMap<String, u8> = alphabet().into_iter().map(|(letter, byte)| (letter.into(), byte)).collect();
+        let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true});
+        let published = json!({
+            "version": "1.0", "pre_tokenizer": bytes, "decoder": bytes,
+            "added_tokens": [{"id": 256, "content": "<|im_end|>", "special": true}],
+            "model": {"type": "BPE", "vocab": pieces, "merges": []},
+        });
+        let path = folder.path().join("tokenizer.json");
+        std::fs::write(&path, published.to_string()).unwrap();
+        prepare(&path, folder.path()).unwrap();
+
+        let vocabulary = Vocabulary::open(folder.path(), 257).unwrap();
+        let text = "Zoë 李\n<|im_end|>";
+        let tokens = vocabulary.encode(text).unwrap();
+        assert_eq!(vocabulary.control("<|im_end|>"), Some(256));
+        assert!(!tokens.contains(&256));
+        assert_eq!(tokens.iter().map(|token| vocabulary.bytes(*token)).collect::<Vec<_>>().concat(), text.as_bytes());
+    }
+}

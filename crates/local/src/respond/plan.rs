@@ -1,17 +1,30 @@
 //! Which tool to call, if any. The model is asked only where the request leaves a real choice.
 
-use onbook_flow::Json;
+use onbook_flow::{Field, Json, Reading, Type};
 use onbook_flow::model::{Exchange, Message, Offer, Purpose, RECORD, Respond, Supplier, ToolCall};
 use onbook_infer::Error;
+use onbook_words::{Setting, read_unaided};
 
-use super::{brief, page, summary, write_call};
+use super::facts::{invents, sources};
+use super::{brief, fill, page, summary};
 use crate::chat::{Pen, likeliest};
-use crate::transcript::line;
+use crate::cues::Cues;
+use crate::transcript::{MESSAGE_BYTES, clip, line};
 
 /// A tool that fails this often since anyone last spoke is left alone.
 const MOST_FAILURES: usize = 2;
 
-pub fn call(pen: &mut Pen, request: &Respond) -> Result<Option<ToolCall>, Error> {
+/// A key for the model's own use. No variable can have a name with a space.
+const REASONING: &str = "my reasoning";
+
+pub enum Next {
+    Call(ToolCall),
+    /// The tool that was chosen needs this, and nobody has given it.
+    Ask(Field),
+    Speak,
+}
+
+pub fn next(pen: &mut Pen, request: &Respond) -> Result<Next, Error> {
     let offered = |name: &str| request.tools.iter().find(|tool| tool.name == name);
     let made = latest_calls(request);
     let is_fresh = |tool: &&Offer| {
@@ -20,7 +33,7 @@ pub fn call(pen: &mut Pen, request: &Respond) -> Result<Option<ToolCall>, Error>
     };
     let mut fresh: Vec<&Offer> = request.tools.iter().filter(|tool| tool.name != RECORD).filter(is_fresh).collect();
     if let Some(tool) = request.must_call.as_deref().and_then(offered) {
-        return write_call(pen, request, tool).map(Some);
+        return call(pen, request, tool, false);
     }
 
     let mut may_speak = true;
@@ -52,10 +65,66 @@ pub fn call(pen: &mut Pen, request: &Respond) -> Result<Option<ToolCall>, Error>
             may_speak = request.has_user;
         }
     }
-    let Some(tool) = choose(pen, request, &fresh, may_speak)? else { return Ok(None) };
-    let call = write_call(pen, request, tool)?;
-    // With someone to ask, asking is better than guessing.
-    Ok((!request.has_user || tool.name == RECORD || !invents(&call.args, &sources(request))).then_some(call))
+    let Some(tool) = choose(pen, request, &fresh, may_speak)? else { return Ok(Next::Speak) };
+    // An `act` does not wait for an answer.
+    let may_ask = request.has_user && tool.name != RECORD && !matches!(request.purpose, Purpose::Act { .. });
+    call(pen, request, tool, may_ask)
+}
+
+/// With someone to ask, the model may leave out any argument, since asking is better than guessing.
+fn call(pen: &mut Pen, request: &Respond, tool: &Offer, may_ask: bool) -> Result<Next, Error> {
+    let mut fields = tool.input.clone();
+    let mut args = if tool.name == RECORD {
+        let is_unmet = matches!(request.purpose, Purpose::Goal { unmet: Some(_), .. });
+        fields.iter_mut().for_each(|field| field.optional &= !is_unmet);
+        // The verdict is better for coming after the grounds.
+        fields.sort_by_key(|field| field.ty == Type::YesNo);
+        if fields.iter().any(|field| matches!(field.ty, Type::YesNo | Type::Choice(_))) {
+            let description = Some("Work it out from the facts and figures, in two short sentences.".to_owned());
+            fields.insert(0, Field { name: REASONING.to_owned(), ty: Type::Text, description, optional: false });
+        }
+        let mut args = fill(pen, request, "Record your conclusions", &fields)?;
+        args.as_object_mut().map(|args| args.shift_remove(REASONING));
+        args
+    } else {
+        fields.iter_mut().for_each(|field| field.optional |= may_ask);
+        fill(pen, request, &format!("Run {}\nWrite its arguments", summary(tool)), &fields)?
+    };
+    if may_ask {
+        trust_parsers(request, &tool.input, &mut args);
+        let sources = sources(request, &request.context.history);
+        let is_lacking = |field: &&Field| args.get(&field.name).map_or(!field.optional, |arg| invents(arg, &sources));
+        if let Some(field) = tool.input.iter().find(is_lacking) {
+            return Ok(Next::Ask(field.clone()));
+        }
+    }
+    Ok(Next::Call(ToolCall { name: tool.name.clone(), args, ..ToolCall::default() }))
+}
+
+/// The parsers read a day or a time better than the model does, and know when nobody has named one.
+fn trust_parsers(request: &Respond, fields: &[Field], args: &mut Json) {
+    let context = &request.context;
+    let setting = Setting { now: &context.now, locale: &context.locale };
+    let said = context.history.iter().rev().filter_map(|message| match &**message {
+        Message::User(text) => Some(clip(text, MESSAGE_BYTES)),
+        _ => None,
+    });
+    let said: Vec<_> = said.collect();
+    let has_other_sources = !context.collected.is_empty()
+        || context.history.iter().any(|message| matches!(**message, Message::Calls(_)));
+    let Some(args) = args.as_object_mut() else { return };
+    for field in fields.iter().filter(|field| matches!(field.ty, Type::Date | Type::Time)) {
+        let is_alone = fields.iter().filter(|other| other.ty == field.ty).count() == 1;
+        match said.iter().find(|reply| Cues { reply, setting }.could_give(&field.ty)) {
+            None if !has_other_sources => drop(args.shift_remove(&field.name)),
+            Some(reply) if is_alone && !has_other_sources => {
+                if let Reading::One(value) = read_unaided(reply, &field.ty, setting) {
+                    args.entry(&field.name).and_modify(|arg| *arg = value.to_json());
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 /// The calls since the user or the agent last spoke, oldest first.
@@ -81,57 +150,11 @@ fn choose<'a>(pen: &mut Pen, request: &Respond, tools: &[&'a Offer], may_speak: 
     let mut list: String = tools.iter().map(describe).collect();
     let mut options: Vec<_> = tools.iter().map(|tool| format!("{}\"}}", tool.name)).collect();
     if may_speak {
-        list.push_str("- reply: just talk to the customer, when no tool is needed\n");
-        options.push("reply\"}".to_owned());
+        list.push_str("- none: no tool would help\n");
+        options.push("none\"}".to_owned());
     }
-    let task = format!("{}Actions:\n{list}Which action should the agent take next? Answer in JSON.", brief(request));
+    let task = format!("{}Choose the tool to run now:\n{list}", brief(request));
     let mut page = page(pen, &request.context, &task)?;
-    page.answer.push_str("{\"action\": \"");
+    page.answer.push_str("{\"tool\": \"");
     Ok(tools.get(likeliest(&pen.weigh(&page, &options)?).0).copied())
-}
-
-/// Everything that the model was told, without case or punctuation.
-fn sources(request: &Respond) -> String {
-    let context = &request.context;
-    let history = context.history.iter().flat_map(|message| match &**message {
-        Message::User(text) | Message::Agent(text) => vec![text.as_str()],
-        Message::Calls(calls) => calls.iter().map(|made| made.result.as_str()).collect(),
-    });
-    let given = context.instructions.iter().chain(context.collected.iter().map(|(_, value)| value));
-    let brief = brief(request);
-    history.chain(given.map(String::as_str)).chain([brief.as_str()]).map(bare).collect()
-}
-
-fn bare(text: &str) -> String {
-    text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
-}
-
-/// Whether an argument is blank, or is a code or an address that nobody gave.
-fn invents(value: &Json, sources: &str) -> bool {
-    match value {
-        Json::String(text) => {
-            let is_time = text.parse::<jiff::civil::Date>().is_ok() && text.contains('-') || text.contains(':');
-            let is_code = !text.contains(' ') && text.contains(|letter: char| letter == '@' || letter.is_numeric());
-            text.trim().is_empty() || is_code && !is_time && !sources.contains(&bare(text))
-        }
-        Json::Array(items) => items.iter().any(|item| invents(item, sources)),
-        Json::Object(members) => members.values().any(|member| invents(member, sources)),
-        Json::Null | Json::Bool(_) | Json::Number(_) => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_code_must_have_been_given() {
-        let sources = bare("It's order ab 2291, for dana@example.com");
-        let given = json!({"order": "AB-2291", "to": ["dana@example.com"], "day": "2027-03-04", "note": "in 2 days"});
-        assert!(!invents(&given, &sources));
-        assert!(invents(&json!({"order": "12345"}), &sources));
-        assert!(invents(&json!({"to": ["user@example.com"]}), &sources));
-    }
 }

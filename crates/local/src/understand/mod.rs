@@ -1,7 +1,7 @@
 //! Understanding a message, as four kinds of narrow question, each taught by its own worked examples.
 
-mod cues;
 mod form;
+mod intent;
 mod span;
 
 use onbook_flow::UserIntent;
@@ -9,7 +9,8 @@ use onbook_flow::model::{Answer, Described, Understand, Understanding};
 use onbook_infer::Error;
 
 use self::form::Form;
-use crate::chat::{Lesson, Page, Pen, likeliest};
+use self::intent::Leanings;
+use crate::chat::{Lesson, Pen, likeliest};
 use crate::transcript::{self, line};
 
 const VALUES: Lesson = include_str!("../lessons/values.txt");
@@ -18,20 +19,8 @@ const JUDGMENT: Lesson = include_str!("../lessons/judgment.txt");
 const ROUTE: Lesson = include_str!("../lessons/route.txt");
 pub const LESSONS: [Lesson; 4] = [VALUES, INTENT, JUDGMENT, ROUTE];
 
-/// The lesson's word for each intent, and how sure the model must be: more so where a mistake ends the script.
-const INTENTS: [(UserIntent, &str, f32); 8] = [
-    (UserIntent::Answer, "inform", 0.0),
-    (UserIntent::Aside, "question", 0.4),
-    (UserIntent::Repeat, "repeat", 0.5),
-    (UserIntent::Decline, "skip", 0.6),
-    (UserIntent::Human, "human", 0.7),
-    (UserIntent::Cancel, "quit", 0.7),
-    (UserIntent::Yes, "yes", 0.4),
-    (UserIntent::No, "no", 0.4),
-];
-
 /// A judgment this close to even is unclear.
-const MARGIN: f32 = 0.1;
+const MARGIN: f32 = 0.15;
 const SURE_OF_AUTHORED: f32 = 0.7;
 const SURE_OF_ROUTE: f32 = 0.5;
 const MOST_ROUTES: usize = 3;
@@ -41,13 +30,13 @@ pub fn understand(pen: &mut Pen, request: &Understand) -> Result<Understanding, 
     let reply = request.reply.as_deref().filter(|reply| !reply.trim().is_empty());
     if let Some(reply) = reply {
         let question = request.question.as_deref().or(transcript::last_said(&request.context));
-        let exchange = question.map(transcript::agent).unwrap_or_default() + &transcript::user(reply);
-        let lesson = pen.study(INTENT)?;
-        let intent = pen.exercise(&lesson, exchange.trim_end())?;
-        let form = Form::new(pen, request, reply, &exchange)?;
-        pen.read(form.pages().iter().chain([&intent]))?;
-        understood.intent = built_in_intent(pen, &intent, &request.intents)?;
-        understood.values = form.fill(pen, &mut understood.intent)?;
+        let exchange = transcript::turn(question, reply);
+        let page = pen.exercise(INTENT, exchange.trim_end())?;
+        let form = Form::new(pen, request, question, reply)?;
+        pen.read(form.pages().iter().chain([&page]))?;
+        let leanings = Leanings::weigh(pen, &page, request, reply)?;
+        understood.values = form.fill(pen, &leanings.likeliest())?;
+        understood.intent = leanings.settle(request, reply, &understood.values);
         if let Some(authored) = authored_intent(pen, &exchange, &request.intents)? {
             understood.intent = authored;
         }
@@ -70,18 +59,6 @@ pub fn understand(pen: &mut Pen, request: &Understand) -> Result<Understanding, 
     Ok(understood)
 }
 
-fn built_in_intent(pen: &mut Pen, page: &Page, offered: &[Described]) -> Result<UserIntent, Error> {
-    let mut weights = pen.weigh(page, &INTENTS.map(|(_, word, _)| word))?;
-    for (at, (intent, ..)) in INTENTS.iter().enumerate().skip(1) {
-        if !offered.iter().any(|offered| offered.id == intent.as_str()) {
-            weights[0] += std::mem::take(&mut weights[at]);
-        }
-    }
-    let (best, weight) = likeliest(&weights);
-    let (intent, _, sure) = &INTENTS[best];
-    Ok(if weight >= *sure { intent.clone() } else { UserIntent::Answer })
-}
-
 fn authored_intent(pen: &mut Pen, exchange: &str, offered: &[Described]) -> Result<Option<UserIntent>, Error> {
     let is_authored = |intent: &&Described| matches!(intent.id.clone().into(), UserIntent::Authored(_));
     let authored: Vec<_> = offered.iter().filter(is_authored).collect();
@@ -91,8 +68,7 @@ fn authored_intent(pen: &mut Pen, exchange: &str, offered: &[Described]) -> Resu
 
 /// How likely each statement or question is to be true of what was `said`.
 fn judge(pen: &mut Pen, said: &str, texts: impl Iterator<Item = String>) -> Result<Vec<f32>, Error> {
-    let lesson = pen.study(JUDGMENT)?;
-    let pages = texts.map(|text| pen.exercise(&lesson, &format!("{said}Check: {}", line(&text, 600))));
+    let pages = texts.map(|text| pen.exercise(JUDGMENT, &format!("{said}Check: {}", line(&text, 600))));
     let pages = pages.collect::<Result<Vec<_>, _>>()?;
     let mut chances = Vec::new();
     for pages in pages.chunks(16) {
@@ -113,8 +89,7 @@ fn routes(pen: &mut Pen, request: &Understand, exchange: &str) -> Result<Vec<Str
     teams.sort_by_key(|team| &team.id);
     let each = (6000 / teams.len()).min(300);
     let list: String = teams.iter().map(|team| format!("- {}: {}\n", team.id, line(&team.text, each))).collect();
-    let lesson = pen.study(ROUTE)?;
-    let mut page = pen.exercise(&lesson, &format!("Teams:\n{list}{}", exchange.trim_end()))?;
+    let mut page = pen.exercise(ROUTE, &format!("Teams:\n{list}{}", exchange.trim_end()))?;
     page.answer.push('[');
     let mut routes = Vec::new();
     for round in 0..MOST_ROUTES.min(teams.len()) {
