@@ -98,6 +98,7 @@ pub struct Mock {
 impl Mock {
     /// It stops with the test's runtime.
     pub async fn start(service: Service, script: impl IntoIterator<Item = Step>) -> Self {
+        spec::load();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let state = Arc::new(Mutex::new(State { script: script.into_iter().collect(), ..State::default() }));

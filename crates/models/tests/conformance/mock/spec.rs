@@ -44,6 +44,11 @@ fn allow_nulls(value: &mut Value) {
     }
 }
 
+/// So that no test's time-out runs while the document is compiled.
+pub fn load() {
+    LazyLock::force(&SPEC);
+}
+
 pub fn check(schema: &str, value: &Value) -> Verdict {
     let Some((schemas, indexes)) = &*SPEC else { return Ok(()) };
     schemas.validate(value, indexes[schema]).map_err(|error| format!("not a {schema}: {error:#}"))
