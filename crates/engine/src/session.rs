@@ -123,6 +123,10 @@ impl Session {
         self.setup.as_ref().map_or("", |setup| &setup.version)
     }
 
+    pub fn key(&self) -> Option<&str> {
+        self.setup.as_ref()?.key.as_deref()
+    }
+
     pub fn channel(&self) -> Channel {
         self.setup.as_ref().map(|setup| setup.channel).unwrap_or_default()
     }

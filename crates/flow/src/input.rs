@@ -64,6 +64,9 @@ pub struct Start {
     /// Names the flow that this input, and each one up to the next `Start`, is stepped on.
     pub version: String,
     pub channel: Channel,
+    /// The caller's own unique name for the session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     #[serde(skip_serializing_if = "JsonObject::is_empty")]
     pub inputs: JsonObject,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

@@ -56,13 +56,13 @@ pub fn must_exist(path: &Path) -> Outcome<&Path> {
 }
 
 pub fn open(workspace: &Workspace) -> Outcome<Runtime> {
-    Ok(Runtime::open(workspace, WorkingFiles(workspace.root.clone()), progress::show())?)
+    Ok(Runtime::open(workspace, WorkingFiles::new(workspace.root.clone()), progress::show())?)
 }
 
 /// The folder of an agent that is given as a path, or by its name in the workspace.
 pub fn agent_folder(agent: &Path, dir: &Path) -> Outcome<PathBuf> {
     match agent.to_str().filter(|name| !agent.exists() && !name.contains(std::path::is_separator)) {
-        Some(name) => Ok(WorkingFiles(Workspace::root_of(dir)).folder(name)?),
+        Some(name) => Ok(WorkingFiles::new(Workspace::root_of(dir)).folder(name)?),
         None => Ok(must_exist(agent)?.to_owned()),
     }
 }

@@ -1,7 +1,7 @@
 //! Agents by name, and their versions by content.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use onbook_flow::Flow;
@@ -24,35 +24,6 @@ pub struct Agent {
 #[async_trait::async_trait]
 pub trait Catalog: Send + Sync {
     async fn agent(&self, runtime: &Runtime, name: &str) -> Result<Agent>;
-}
-
-/// The agents under a folder, as their files are at the moment.
-pub struct WorkingFiles(pub PathBuf);
-
-impl WorkingFiles {
-    /// The folder of the agent with this name. A folder of that name counts too, so that its errors are shown.
-    pub fn folder(&self, name: &str) -> Result<PathBuf> {
-        let mut folders = onbook_lang::find_agents(&self.0);
-        folders.sort_by_key(|folder| !folder.ends_with(name));
-        let mut names = Vec::new();
-        for folder in &folders {
-            match onbook_lang::compile(folder).flow {
-                Some(flow) if flow.name == name => return Ok(folder.clone()),
-                flow => names.extend(flow.map(|flow| flow.name)),
-            }
-        }
-        let unknown = || Error::NoAgent { name: name.to_owned(), hint: onbook_lang::suggest(name, &names) };
-        folders.into_iter().find(|folder| folder.ends_with(name)).ok_or_else(unknown)
-    }
-}
-
-#[async_trait::async_trait]
-impl Catalog for WorkingFiles {
-    async fn agent(&self, runtime: &Runtime, name: &str) -> Result<Agent> {
-        let folder = self.folder(name)?;
-        let compiled = onbook_lang::compile(&folder);
-        runtime.save(compiled.flow.ok_or(compiled.diagnostics)?, &folder).await
-    }
 }
 
 #[derive(Default)]

@@ -1,12 +1,21 @@
 //! Work that no message asks for: timers, triggers, and sessions whose process has died.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use onbook_flow::{Channel, Input, Start};
 use onbook_store::{Change, Trigger};
 
+use tokio::task::JoinSet;
+
 use crate::live::{Live, State, now};
 use crate::{Error, Result, Runtime};
+
+/// How often triggers are started at once between two calls of `attend`. The rest wait for the next call, so agents
+/// that trigger each other in a ring cannot keep a command from finishing.
+const TRIGGER_ROUNDS: usize = 256;
+
+const AT_ONCE: usize = 256;
 
 impl Runtime {
     /// Takes over the session if its process has died, and fires its timers that are overdue.
@@ -16,6 +25,7 @@ impl Runtime {
             return Ok(());
         }
         let state = self.catch_up(live, slot).await?;
+        let (flow, channel) = (state.flow.clone(), state.session.channel());
         if state.session.is_busy() {
             let seq = state.seq;
             let lease =
@@ -23,10 +33,12 @@ impl Runtime {
             if let Some(lease) = lease.filter(|lease| *lease != self.store().lease())
                 && !self.store().is_alive(lease).await?
             {
+                self.models().check(&flow, channel)?;
                 self.submit(live, slot, &Input::Restarted.into()).await?;
             }
         }
         if slot.as_ref().is_some_and(is_due) {
+            self.models().check(&flow, channel)?;
             self.submit(live, slot, &Input::Tick.into()).await?;
         }
         Ok(())
@@ -41,18 +53,31 @@ impl Runtime {
 
     /// Sets going everything in the store that is due. One session's trouble does not hold up the others.
     pub async fn attend(&self) -> Result<()> {
+        self.0.trigger_rounds.store(0, Ordering::Relaxed);
         let own = Some(self.store().lease());
+        // Many at a time, so that their commits share the disk's syncs.
+        let mut refreshing = JoinSet::new();
         for head in self.store().due(now()).await?.into_iter().filter(|head| head.lease != own) {
-            let live = self.0.sessions.get(&head.id);
-            if let Err(error) = self.refresh(&live).await {
-                tracing::error!(session = head.id, %error, "a session that is due could not go on");
+            if refreshing.len() >= AT_ONCE {
+                refreshing.join_next().await;
             }
-            self.0.sessions.release(&live);
+            let runtime = self.clone();
+            refreshing.spawn(self.0.tasks.track_future(async move {
+                let live = runtime.0.sessions.get(&head.id);
+                if let Err(error) = runtime.refresh(&live).await {
+                    tracing::error!(session = head.id, %error, "a session that is due could not go on");
+                }
+                runtime.0.sessions.release(&live);
+            }));
         }
+        refreshing.join_all().await;
         self.start_triggers().await
     }
 
     pub(crate) fn start_triggers_soon(&self) {
+        if self.0.trigger_rounds.fetch_add(1, Ordering::Relaxed) >= TRIGGER_ROUNDS {
+            return;
+        }
         let runtime = self.clone();
         self.0.tasks.spawn(async move {
             if let Err(error) = runtime.start_triggers().await {
@@ -65,6 +90,9 @@ impl Runtime {
         for trigger in self.store().triggers(now()).await? {
             match self.start_trigger(&trigger).await {
                 Ok(()) | Err(Error::Duplicate) => {}
+                Err(error @ Error::Model(_)) => {
+                    tracing::error!(agent = trigger.agent, %error, "a trigger must wait")
+                }
                 Err(error @ Error::Store(_)) => return Err(error),
                 Err(error) => {
                     let notice = format!("`{}` was triggered and could not start: {error}", trigger.agent);
@@ -78,7 +106,8 @@ impl Runtime {
     /// Nobody is at the other end of a triggered session, so it is a task.
     async fn start_trigger(&self, trigger: &Trigger) -> Result<()> {
         let agent = self.agent(&trigger.agent).await?;
+        self.models().check(&agent.flow, Channel::Task)?;
         let start = Start { channel: Channel::Task, inputs: trigger.inputs.clone(), ..Start::default() };
-        self.start_as(trigger.session.clone(), &agent, start, vec![Change::Triggered]).await.map(drop)
+        self.start_as(trigger.session.clone(), &agent, start, None, vec![Change::Triggered]).await.map(drop)
     }
 }

@@ -1,10 +1,10 @@
 //! What must reach the disk together with a journal entry.
 
 use onbook_engine::{Session, Stepped, Trace};
-use onbook_flow::{Effect, Failure, Flow, Input, Json, Outcome};
-use onbook_store::{Change, Content, Trigger};
+use onbook_flow::{Effect, Entry, Failure, Flow, Input, Json, Outcome};
+use onbook_store::{Audit, Change, Content, Trigger};
 
-use crate::random_id;
+use crate::{WaitId, random_id};
 
 /// `answers_write` says that the input is the result of a write.
 pub fn changes(
@@ -40,6 +40,7 @@ pub fn changes(
         }
         _ => {}
     }
+    changes.extend(audit(id, readable, stepped).map(Change::Audit));
     changes.extend(stepped.effects.iter().filter_map(|effect| {
         Some(match effect {
             Effect::Call(call) if flow[call.tool].writes => Change::Intent {
@@ -74,4 +75,25 @@ pub fn changes(
         })
     }));
     changes
+}
+
+/// What people do to a wait is on record, whether or not it counted.
+fn audit(id: &str, entry: &Entry, stepped: &Stepped) -> Option<Audit> {
+    let by = |by: &str, action, wait| Audit {
+        at: entry.at,
+        ..Audit::now(by, action, &WaitId::new(id, wait).to_string())
+    };
+    let audit = match &entry.input {
+        Input::Click(click) => by(&click.by, "wait.answer", click.wait).with("choice", click.choice.as_str()),
+        Input::Reassign { wait, allowed, by: who, .. } => {
+            by(who, "wait.reassign", *wait).with("allowed", allowed.clone())
+        }
+        Input::PersonSaid { wait, by: who, .. } => by(who, "wait.reply", *wait),
+        _ => return None,
+    };
+    let ignored = stepped.effects.iter().find_map(|effect| match effect {
+        Effect::Ignored(reason) => Some(reason.to_string()),
+        _ => None,
+    });
+    Some(ignored.into_iter().fold(audit, |audit, reason| audit.with("ignored", reason)))
 }

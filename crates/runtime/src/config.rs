@@ -22,6 +22,7 @@ struct File {
     connections: Entries,
     store: Option<Spanned<Json>>,
     limits: Option<Spanned<Json>>,
+    server: Option<Spanned<Json>>,
 }
 
 /// An entry that needs an environment variable which is not set. It is an error only once it is needed.
@@ -36,6 +37,36 @@ pub struct Config {
     pub store: Option<Result<String, Unset>>,
     pub limits: Limits,
     pub tool_limits: ToolLimits,
+    pub server: ServerSettings,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSettings {
+    /// How people and services outside reach it, for links.
+    pub public_url: Option<String>,
+    /// The web origins from which any key or token may be used.
+    pub origins: Vec<String>,
+    /// For each key that has no rate of its own. The admin key has no limit.
+    pub requests_per_minute: u32,
+    /// For each session's token.
+    pub token_requests_per_minute: u32,
+    /// Requests being answered at once, streams aside.
+    pub concurrent_requests: usize,
+    pub body_bytes: usize,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            public_url: None,
+            origins: Vec::new(),
+            requests_per_minute: 6000,
+            token_requests_per_minute: 60,
+            concurrent_requests: 4096,
+            body_bytes: 2 * 1024 * 1024,
+        }
+    }
 }
 
 pub type Environment<'e> = &'e dyn Fn(&str) -> Option<String>;
@@ -54,6 +85,7 @@ impl Config {
             models: reader.entries("models", &file.models),
             connections: reader.entries("connections", &file.connections),
             store: file.store.and_then(|store| reader.entry("store", &store)),
+            server: file.server.and_then(|server| reader.required("server", &server)).unwrap_or_default(),
             ..Self::default()
         };
         if let Some(mut limits) = file.limits {

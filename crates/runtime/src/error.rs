@@ -12,6 +12,8 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error("that input has been delivered before")]
     Duplicate,
+    #[error("that key was used for another request")]
+    KeyReused,
     #[error("there is no session `{0}`")]
     NoSession(String),
     #[error("`{0}` is the start of more than one session's id; give more of it")]

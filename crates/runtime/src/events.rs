@@ -27,6 +27,8 @@ pub struct Step {
     pub ignored: Option<Ignored>,
     pub status: Status,
     pub busy: bool,
+    /// The user's messages that wait for the turn in progress.
+    pub waiting: usize,
     /// In the whole session so far.
     pub model_calls: usize,
 }
@@ -86,6 +88,7 @@ impl Step {
             ignored,
             status: session.status(),
             busy: session.is_busy(),
+            waiting: session.waiting_messages(),
             model_calls: session.model_calls(),
         };
         (step, awaited)

@@ -15,9 +15,15 @@ pub struct History {
     /// As of the last step.
     pub session: Session,
     pub flow: Arc<Flow>,
+    /// Why the steps stop short of the journal's end, if they do.
+    pub divergence: Option<Error>,
 }
 
 impl History {
+    pub fn whole(mut self) -> Result<Self> {
+        self.divergence.take().map_or(Ok(self), Err)
+    }
+
     pub fn transcript(&self) -> impl Iterator<Item = &Line> {
         self.steps.iter().flat_map(|step| &step.lines)
     }
@@ -35,10 +41,17 @@ impl Runtime {
 
     pub async fn history(&self, head: Head) -> Result<History> {
         let mut state = State::new(self.flow(&head.version).await?);
-        let mut steps = Vec::new();
+        let (mut steps, mut divergence) = (Vec::new(), None);
         for entry in self.store().journal(&head.id, 0, Secrets::Revealed).await? {
-            steps.push(self.replay_entry(&mut state, &entry).await?);
+            match self.replay_entry(&mut state, &entry).await {
+                Ok(step) => steps.push(step),
+                Err(error @ Error::Diverged { .. }) => {
+                    divergence = Some(error);
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
         }
-        Ok(History { head, steps, session: state.session, flow: state.flow })
+        Ok(History { head, steps, session: state.session, flow: state.flow, divergence })
     }
 }

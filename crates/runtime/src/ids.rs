@@ -4,12 +4,24 @@ use std::fmt;
 use std::str::FromStr;
 
 use onbook_flow::EffectId;
+use sha2::{Digest, Sha256};
+
+const ID_LETTERS: usize = 16;
 
 /// 80 random bits, in letters and digits that are not easily confused.
 pub fn random_id() -> String {
-    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
-    let mut bytes = [0; 16];
+    let mut bytes = [0; ID_LETTERS];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    spell(&bytes)
+}
+
+/// The id of the one session that a name stands for, so that starting it twice is a conflict in the store.
+pub fn id_for(name: &str) -> String {
+    spell(&Sha256::digest(name)[..ID_LETTERS])
+}
+
+fn spell(bytes: &[u8]) -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
     bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 

@@ -4,6 +4,7 @@
 //! listening, so a caller that goes away never leaves a turn half done.
 
 mod agents;
+mod answer;
 mod attend;
 mod changes;
 mod config;
@@ -15,23 +16,28 @@ mod ids;
 mod live;
 mod models;
 mod turn;
+mod working_files;
 mod workspace;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use onbook_flow::{Input, Limits, Start};
 use onbook_store::{Change, Store};
 use onbook_tools::Tools;
 use tokio_util::task::TaskTracker;
 
-pub use agents::{Agent, Catalog, WorkingFiles};
+pub use agents::{Agent, Catalog};
+pub use answer::Answer;
+pub use config::ServerSettings;
 pub use error::{Error, Result};
 pub use events::{Event, Line, Step};
 pub use history::History;
-pub use ids::{WaitId, random_id};
+pub use ids::{WaitId, id_for, random_id};
 pub use models::{Models, OnProgress};
 pub use onbook_local::Progress;
-pub use turn::{Answer, Listener, Turn};
+pub use turn::{Listener, Turn};
+pub use working_files::WorkingFiles;
 pub use workspace::Workspace;
 
 /// Cheap to clone.
@@ -47,6 +53,7 @@ struct Shared {
     versions: agents::Versions,
     sessions: live::Sessions,
     tasks: TaskTracker,
+    trigger_rounds: AtomicUsize,
 }
 
 impl Runtime {
@@ -66,6 +73,7 @@ impl Runtime {
             versions: agents::Versions::default(),
             sessions: live::Sessions::default(),
             tasks: TaskTracker::new(),
+            trigger_rounds: AtomicUsize::new(0),
         })))
     }
 
@@ -85,20 +93,46 @@ impl Runtime {
         self.0.limits
     }
 
-    /// Starts a session of the agent. The version and the limits of `start` are filled in here.
-    pub async fn start(&self, agent: &Agent, start: Start) -> Result<Turn> {
-        self.start_as(random_id(), agent, start, Vec::new()).await
+    /// Starts a session of the agent. The version and the limits of `start` are filled in here. A `key` or a
+    /// `delivery` key names one session for good: starting it again is [`Error::Duplicate`].
+    pub async fn start(&self, agent: &Agent, start: Start, delivery: Option<String>) -> Result<Turn> {
+        let id = Self::named_session(&start, delivery.as_deref()).unwrap_or_else(random_id);
+        self.start_as(id, agent, start, delivery, Vec::new()).await
     }
 
-    async fn start_as(&self, id: String, agent: &Agent, start: Start, changes: Vec<Change>) -> Result<Turn> {
+    /// The id that a session so started has, if it is not a random one.
+    pub fn named_session(start: &Start, delivery: Option<&str>) -> Option<String> {
+        start.key.as_deref().map(id_for).or_else(|| delivery.map(|delivery| id_for(&format!("\0{delivery}"))))
+    }
+
+    async fn start_as(
+        &self,
+        id: String,
+        agent: &Agent,
+        start: Start,
+        delivery: Option<String>,
+        changes: Vec<Change>,
+    ) -> Result<Turn> {
         let start = Start { version: agent.version.clone(), limits: self.0.limits, ..start };
-        let live = self.0.sessions.create(id, agent.flow.clone());
-        self.begin_turn(live, live::Submission { changes, ..Input::Start(Box::new(start)).into() }).await
+        let submission = live::Submission { delivery, changes, ..Input::Start(Box::new(start)).into() };
+        self.begin_turn(self.0.sessions.get(&id), submission, Some(agent.flow.clone())).await
     }
 
     /// Gives a session an input, which is on disk when this returns. A session takes each `delivery` key once.
     pub async fn send(&self, session: &str, input: Input, delivery: Option<String>) -> Result<Turn> {
-        self.begin_turn(self.0.sessions.get(session), live::Submission { delivery, ..input.into() }).await
+        self.begin_turn(self.0.sessions.get(session), live::Submission { delivery, ..input.into() }, None)
+            .await
+    }
+
+    /// Refuses now if this process lacks the key of a model that the session is likely to call.
+    pub async fn check_models(&self, session: &str) -> Result<()> {
+        let live = self.0.sessions.get(session);
+        let mut slot = live.state.lock().await;
+        let state = self.catch_up(&live, &mut slot).await?;
+        if state.session.status().is_over() {
+            return Ok(());
+        }
+        self.models().check(&state.flow, state.session.channel())
     }
 
     /// Waits for every turn that this process is driving.

@@ -76,12 +76,12 @@ struct Generations {
 }
 
 impl Sessions {
-    fn entry(&self, id: &str, state: Option<State>) -> Arc<Live> {
+    pub fn get(&self, id: &str) -> Arc<Live> {
         let Generations { young, old } = &mut *lock(&self.0);
         if let Some(live) = young.get(id) {
             return live.clone();
         }
-        let new = || Arc::new(Live { id: id.to_owned(), state: state.into(), listeners: Mutex::default() });
+        let new = || Arc::new(Live { id: id.to_owned(), state: None.into(), listeners: Mutex::default() });
         let live = old.remove(id).unwrap_or_else(new);
         if young.len() >= KEPT {
             old.retain(|_, live| Arc::strong_count(live) > 1);
@@ -89,14 +89,6 @@ impl Sessions {
         }
         young.insert(id.to_owned(), live.clone());
         live
-    }
-
-    pub fn get(&self, id: &str) -> Arc<Live> {
-        self.entry(id, None)
-    }
-
-    pub fn create(&self, id: String, flow: Arc<Flow>) -> Arc<Live> {
-        self.entry(&id, Some(State::new(flow)))
     }
 
     /// Frees a session that nobody is using, unless its user may be about to write.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use onbook_flow::{Ask, AskMode, Channel, Flow, Op, Trigger};
 use onbook_local::{Local, LocalConfig, Progress};
 use onbook_models::{Embedder, Model, ModelConfig, Provider};
 
@@ -33,8 +34,27 @@ fn fault(name: &str, cause: impl std::fmt::Display) -> Error {
     Error::Model(format!("the model `{name}` cannot be used: {cause}"))
 }
 
+/// Whether the flow is likely to call a model. If it calls one after all, that is made then.
+fn needs_model(flow: &Flow, channel: Channel) -> bool {
+    let has_user = channel != Channel::Task;
+    let calls = |op: &Op| match op {
+        Op::Act(_) | Op::Judge { .. } => true,
+        Op::Work(work) => work.goal.is_some() || work.judge.is_some() || !work.collect.is_empty(),
+        Op::Ask(Ask { mode: AskMode::Words, .. }) | Op::Confirm(_) | Op::Consent { .. } => has_user,
+        _ => false,
+    };
+    let listens = flow.prompt.is_some()
+        || flow.starts_when.is_some()
+        || !flow.intents.is_empty()
+        || flow.actors.iter().any(|actor| actor.when.is_some())
+        || flow.watchers.iter().any(|watcher| matches!(watcher.trigger, Trigger::Evaluate(_)));
+    (has_user && listens)
+        || flow.actors.iter().any(|actor| actor.entry.is_none())
+        || flow.code.iter().any(|instruction| calls(&instruction.op))
+}
+
 impl Models {
-    pub(crate) fn new(workspace: &Workspace, on_progress: OnProgress) -> Self {
+    pub fn new(workspace: &Workspace, on_progress: OnProgress) -> Self {
         let mut configs = workspace.config.models.clone();
         configs.entry(DEFAULT.to_owned()).or_insert_with(|| Ok(ModelConfig::default()));
         // A vendor's usual variable may be in `.env`, where the provider would not look.
@@ -57,8 +77,11 @@ impl Models {
         self.named(DEFAULT)
     }
 
-    /// Finds a missing key or variable now, without loading or calling anything.
-    pub fn check(&self) -> Result<()> {
+    /// Finds a missing key or variable before it can cost a session its turn, without loading or calling anything.
+    pub fn check(&self, flow: &Flow, channel: Channel) -> Result<()> {
+        if !needs_model(flow, channel) {
+            return Ok(());
+        }
         for first in [DEFAULT, self.understanding_name()] {
             let mut next = Some(first);
             while let Some(name) = next {
@@ -73,8 +96,12 @@ impl Models {
     }
 
     /// Starts loading the embedded model in the background, if it is one that will be used.
-    pub fn warm(&self) -> Result<()> {
-        self.understanding().and(self.responding()).map(drop)
+    pub fn warm(&self, flow: &Flow, channel: Channel) -> Result<()> {
+        if needs_model(flow, channel) {
+            self.understanding().and(self.responding()).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn embedder(&self) -> Result<Option<Arc<dyn Embedder>>> {

@@ -4,23 +4,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onbook_engine::Session;
-use onbook_flow::{Flow, Ignored, Input, Status};
-use onbook_store::Seq;
+use onbook_flow::Flow;
 use tokio::sync::mpsc;
 
-use crate::live::{Live, Submission};
-use crate::{Error, Event, Line, Result, Runtime};
+use crate::answer::Gathering;
+use crate::live::{Live, State, Submission};
+use crate::{Answer, Error, Event, Result, Runtime};
 
-/// How often a listener looks for what other processes have done, and for timers that are due.
 const POLL: Duration = Duration::from_millis(200);
 
 pub struct Listener {
     runtime: Runtime,
     live: Arc<Live>,
     events: mpsc::Receiver<Event>,
+    /// How often it looks for what other processes have done, and for timers that are due.
+    pub poll: Duration,
 }
 
 impl Listener {
+    fn deaf(runtime: Runtime, live: Arc<Live>) -> Self {
+        Self { runtime, live, events: mpsc::channel(1).1, poll: POLL }
+    }
+
     pub fn session_id(&self) -> &str {
         &self.live.id
     }
@@ -33,14 +38,19 @@ impl Listener {
     /// Safe to cancel.
     pub async fn next(&mut self) -> Result<Event> {
         loop {
-            if let Ok(event) = tokio::time::timeout(POLL, self.events.recv()).await {
+            if let Ok(event) = tokio::time::timeout(self.poll, self.events.recv()).await {
                 return event
                     .ok_or_else(|| Error::Interrupted("its listener fell too far behind".to_owned()));
             }
-            let (runtime, live) = (self.runtime.clone(), self.live.clone());
-            let refreshed = self.runtime.0.tasks.spawn(async move { runtime.refresh(&live).await }).await;
-            refreshed.map_err(|error| Error::Interrupted(error.to_string()))??;
+            self.refresh().await?;
         }
+    }
+
+    /// In a task of its own, since it may commit.
+    async fn refresh(&self) -> Result<()> {
+        let (runtime, live) = (self.runtime.clone(), self.live.clone());
+        let refreshed = self.runtime.0.tasks.spawn(async move { runtime.refresh(&live).await }).await;
+        refreshed.map_err(|error| Error::Interrupted(error.to_string()))?
     }
 
     /// Looks at the session as it is now, which may be ahead of the events taken so far.
@@ -60,22 +70,7 @@ impl Drop for Listener {
 /// The events from an input until the session has answered it.
 pub struct Turn {
     pub listener: Listener,
-    /// The input's place in the journal.
-    pub seq: Seq,
-    /// For a message, how many that were sent before it are still to be taken up, and then itself.
-    to_hear: usize,
-    /// What is said before its own message is heard answers someone else's.
-    queued: bool,
-    answer: Answer,
-    done: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Answer {
-    pub status: Status,
-    /// What was said to the user.
-    pub lines: Vec<Line>,
-    pub ignored: Option<Ignored>,
+    gathering: Gathering,
 }
 
 impl Turn {
@@ -85,86 +80,77 @@ impl Turn {
 
     /// `None` once the turn has come to rest, or the session has gone on to a later message.
     pub async fn next(&mut self) -> Result<Option<Event>> {
-        while !self.done {
+        while !self.gathering.done {
             let event = self.listener.next().await?;
-            let is_ours = match &event {
+            match &event {
                 Event::Stalled(cause) => return Err(Error::Interrupted(cause.clone())),
-                Event::Text(_) => !self.queued,
-                Event::Step(step) => {
-                    self.take_in(step);
-                    !self.queued
-                }
-            };
-            if is_ours {
+                Event::Text(_) => {}
+                Event::Step(step) => self.gathering.take_in(step),
+            }
+            if !self.gathering.queued {
                 return Ok(Some(event));
             }
         }
         Ok(None)
     }
 
-    fn take_in(&mut self, step: &crate::Step) {
-        self.answer.status = step.status;
-        if step.seq == self.seq {
-            self.answer.ignored.clone_from(&step.ignored);
-        }
-        for line in &step.lines {
-            match (line.is_users() && step.seq >= self.seq, self.to_hear) {
-                (true, 0) => return self.done = true,
-                (true, _) => {
-                    self.to_hear -= 1;
-                    self.queued = self.to_hear > 0;
-                }
-                _ if self.queued || line.is_users() => {}
-                _ => self.answer.lines.push(line.clone()),
-            }
-        }
-        self.done = step.seq >= self.seq && !step.busy;
+    /// What has been said in answer so far.
+    pub fn answer(&self) -> &Answer {
+        &self.gathering.answer
     }
 
     pub async fn finish(mut self) -> Result<Answer> {
         while self.next().await?.is_some() {}
-        Ok(std::mem::take(&mut self.answer))
+        Ok(self.gathering.answer)
     }
 }
 
 impl Runtime {
     /// Listens to a session from now on, and sets it going if it was cut short or is overdue.
     pub async fn listen(&self, session: &str) -> Result<Listener> {
-        let live = self.0.sessions.get(session);
-        let mut slot = live.state.lock().await;
-        self.catch_up(&live, &mut slot).await?;
-        let events = live.listen();
-        self.revive(&live, &mut slot).await?;
+        let mut listener = Listener::deaf(self.clone(), self.0.sessions.get(session));
+        let mut slot = listener.live.state.lock().await;
+        self.catch_up(&listener.live, &mut slot).await?;
+        listener.events = listener.live.listen();
         drop(slot);
-        Ok(Listener { runtime: self.clone(), live, events })
+        listener.refresh().await?;
+        Ok(listener)
     }
 
     /// In a task of its own, so that a caller who goes away cannot stop it between the commit and the effect.
-    pub(crate) async fn begin_turn(&self, live: Arc<Live>, submission: Submission) -> Result<Turn> {
+    /// `new` is the flow of a session that this input starts.
+    pub(crate) async fn begin_turn(
+        &self,
+        live: Arc<Live>,
+        submission: Submission,
+        new: Option<Arc<Flow>>,
+    ) -> Result<Turn> {
         let runtime = self.clone();
         let begun = self.0.tasks.spawn(async move {
+            // Made first, so that dropping it frees the session if the input is turned away.
+            let mut listener = Listener::deaf(runtime, live);
+            let (runtime, live) = (&listener.runtime, &listener.live);
             let mut slot = live.state.lock().await;
-            let is_new = matches!(submission.input, Input::Start(_));
-            let queued = match &*slot {
-                Some(state) => state.session.is_busy(),
-                None => runtime.catch_up(&live, &mut slot).await?.session.is_busy(),
-            };
-            let events = live.listen();
-            if !is_new {
-                runtime.revive(&live, &mut slot).await?;
+            if let Some(key) = &submission.delivery
+                && runtime.store().delivery(&live.id, key).await?.is_some()
+            {
+                return Err(Error::Duplicate);
             }
-            let is_message = matches!(submission.input, Input::Message(_) | Input::Keys(_));
+            let queued = match (new, &*slot) {
+                (Some(_), Some(state)) if state.seq > 0 => return Err(Error::Duplicate),
+                (Some(flow), _) => slot.insert(State::new(flow)).session.is_busy(),
+                (None, Some(state)) if state.seq > 0 => state.session.is_busy(),
+                (None, _) => {
+                    *slot = None;
+                    runtime.catch_up(live, &mut slot).await?.session.is_busy()
+                }
+            };
+            listener.events = live.listen();
+            runtime.revive(live, &mut slot).await?;
             let ahead = slot.as_ref().map_or(0, |state| state.session.waiting_messages());
-            let seq = runtime.submit(&live, &mut slot, &submission).await?;
+            let seq = runtime.submit(live, &mut slot, &submission).await?;
             drop(slot);
-            Ok(Turn {
-                listener: Listener { runtime, live, events },
-                seq,
-                to_hear: if is_message { ahead + 1 } else { 0 },
-                queued: queued && is_message,
-                answer: Answer::default(),
-                done: false,
-            })
+            Ok(Turn { listener, gathering: Gathering::new(&submission.input, seq, queued, ahead) })
         });
         begun.await.map_err(|error| Error::Interrupted(error.to_string()))?
     }

@@ -57,6 +57,10 @@ impl Workspace {
         self.config.limits
     }
 
+    pub fn server(&self) -> &crate::ServerSettings {
+        &self.config.server
+    }
+
     /// Whether any session can have run here.
     pub fn has_store(&self) -> bool {
         self.config.store.is_some() || self.data_folder().is_dir()

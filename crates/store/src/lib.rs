@@ -6,6 +6,7 @@ mod codec;
 mod error;
 mod private;
 mod records;
+mod registry;
 mod sqlite;
 mod vault;
 
@@ -16,6 +17,7 @@ pub use codec::{decode, encode};
 pub use error::{Error, Result};
 pub use private::create_private_folder;
 pub use records::*;
+pub use registry::{Audit, Record, Stored};
 pub use sqlite::Sqlite;
 pub use vault::{KeySource, SECRET_KEY_VARIABLE};
 
@@ -49,12 +51,22 @@ pub trait Store: Send + Sync {
     /// The entries after `after`, in order.
     async fn journal(&self, session: &str, after: Seq, secrets: Secrets) -> Result<Vec<Entry>>;
 
-    async fn was_delivered(&self, session: &str, key: &str) -> Result<bool>;
+    /// The entry that was made under this delivery key.
+    async fn delivery(&self, session: &str, key: &str) -> Result<Option<Seq>>;
 
     async fn ledger(&self, session: &str) -> Result<Vec<Write>>;
 
     /// Oldest first: all that one session has filed, or with `None` what is open in every session.
     async fn inbox(&self, session: Option<&str>) -> Result<Vec<Item>>;
+
+    /// A page of the questions, or else of the notices, that are open in every session, oldest first, from after the given one.
+    async fn open_waits(
+        &self,
+        agent: Option<&str>,
+        after: Option<(&str, EffectId)>,
+        notices: bool,
+        limit: u32,
+    ) -> Result<Vec<Item>>;
 
     /// Closes a notice. `false` if there is no such open notice.
     async fn dismiss(&self, session: &str, notice: EffectId) -> Result<bool>;
@@ -71,4 +83,20 @@ pub trait Store: Send + Sync {
 
     /// Removes every trace of these sessions, their pending triggers included. Returns how many there were.
     async fn erase(&self, sessions: Vec<String>) -> Result<usize>;
+
+    /// See [`Record`] for typed access to these.
+    async fn record(&self, kind: &str, name: &str) -> Result<Option<Vec<u8>>>;
+
+    async fn records(&self, kind: &str, prefix: &str) -> Result<Vec<(String, Vec<u8>)>>;
+
+    /// Whether it was written, and `audit` with it. Unless `replace`, one that exists stays.
+    async fn put_record(&self, stored: Stored, replace: bool, audit: Option<Audit>) -> Result<bool>;
+
+    /// Whether there was one. If so, `audit` is written.
+    async fn delete_record(&self, kind: &'static str, name: &str, audit: Option<Audit>) -> Result<bool>;
+
+    async fn audit(&self, audit: Audit) -> Result<()>;
+
+    /// Newest first, each with its number, from before the given number.
+    async fn audit_trail(&self, before: Option<i64>, limit: u32) -> Result<Vec<(i64, Audit)>>;
 }

@@ -46,6 +46,8 @@ pub struct Filter {
     pub status: Option<Status>,
     /// Only sessions that ended or failed before this, and have no trigger pending.
     pub over_before: Option<Timestamp>,
+    /// Only sessions older than the one with this id, which ended the page before.
+    pub after: Option<String>,
     pub limit: Option<u32>,
 }
 
@@ -117,6 +119,7 @@ pub enum Change {
     },
     /// This commit starts a trigger's session. It conflicts unless that trigger is still pending.
     Triggered,
+    Audit(crate::Audit),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

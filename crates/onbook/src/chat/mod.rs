@@ -90,24 +90,21 @@ pub async fn run(args: Args, out: Output) -> Outcome {
         (None, Some(folder)) => {
             let flow = workspace::compile(&folder)?;
             let start = args.start(&flow);
-            let runtime = open(&workspace)?;
+            let runtime = workspace::open(&workspace)?;
+            runtime.models().check(&flow, start.channel)?;
             let folder = if folder.is_file() { folder.parent().unwrap_or(&folder) } else { &folder };
-            let listener = runtime.start(&runtime.save(flow, folder).await?, start).await?.listener;
+            let listener = runtime.start(&runtime.save(flow, folder).await?, start, None).await?.listener;
             Chat { runtime, listener, screen, status: Status::Active, busy: true, at_fault: false }
         }
-        (id, _) => Chat::resume(open(&workspace)?, id.as_deref().unwrap_or_default(), screen).await?,
+        (id, _) => {
+            Chat::resume(workspace::open(&workspace)?, id.as_deref().unwrap_or_default(), screen).await?
+        }
     };
     let has_user = chat.introduce(&workspace).await?;
     let outcome = chat.converse(has_user, args.wait).await;
     chat.runtime.settle().await;
     outcome?;
     chat.take_leave(&workspace)
-}
-
-fn open(workspace: &Workspace) -> Outcome<Runtime> {
-    let runtime = workspace::open(workspace)?;
-    runtime.models().check()?;
-    Ok(runtime)
 }
 
 impl Args {
@@ -135,7 +132,8 @@ impl Args {
 
 impl Chat {
     async fn resume(runtime: Runtime, id: &str, mut screen: Screen) -> Outcome<Self> {
-        let history = runtime.history(runtime.find_session(id).await?).await?;
+        let history = runtime.history(runtime.find_session(id).await?).await?.whole()?;
+        runtime.check_models(&history.head.id).await?;
         screen.recall(&history);
         let listener = runtime.listen(&history.head.id).await?;
         let (status, busy) = (history.session.status(), history.session.is_busy());
@@ -181,8 +179,10 @@ impl Chat {
     async fn converse(&mut self, has_user: bool, wait: bool) -> Outcome {
         self.come_to_rest().await?;
         let mut attending = tokio::time::interval(ATTEND_EVERY);
+        attending.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         if has_user && !self.status.is_over() {
-            self.runtime.models().warm()?;
+            let models = self.runtime.models();
+            self.listener.inspect(|flow, session| models.warm(flow, session.channel())).await??;
             let mut keyboard = Keyboard::new(self.runtime.limits().message_bytes);
             while !self.status.is_over() {
                 keyboard.request(self.listener.inspect(|flow, session| session.wants_secret(flow)).await?);
@@ -200,14 +200,17 @@ impl Chat {
                 self.screen.printer = None;
                 match typed {
                     Typed::Line(text) if !self.status.is_over() => self.say(text).await?,
+                    Typed::Blank => {}
                     Typed::TooLong(refusal) => self.refuse(&refusal),
                     _ => break,
                 }
             }
         }
         while wait && self.status == Status::Parked {
-            let event = self.listener.next().await?;
-            self.show(&event);
+            tokio::select! {
+                event = self.listener.next() => self.show(&event?),
+                _ = attending.tick() => self.runtime.attend().await?,
+            }
         }
         self.come_to_rest().await
     }

@@ -32,7 +32,7 @@ pub fn append(db: &Connection, vault: &Vault, lease: Lease, commit: &Commit) -> 
         _ => return Ok(Appended::Conflict),
     };
     if let Some(key) = &commit.delivery
-        && execute(db, "INSERT OR IGNORE INTO deliveries VALUES (?, ?)", params![n, key])? == 0
+        && execute(db, "INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?)", params![n, key, commit.seq])? == 0
     {
         return Ok(Appended::Duplicate);
     }
@@ -95,6 +95,7 @@ fn apply(db: &Connection, vault: &Vault, n: i64, commit: &Commit, change: &Chang
             execute(db, "UPDATE sessions SET agent = ?, version = ? WHERE n = ?", params![agent, version, n])
         }
         Change::Version { .. } | Change::Triggered => Ok(0),
+        Change::Audit(audit) => super::registry::audit(db, audit),
         Change::Snapshot { state, secret } => {
             let state =
                 to_column(vault, &snapshot_place(&commit.session, commit.seq), state.clone(), *secret)?;

@@ -3,6 +3,7 @@
 mod append;
 mod lease;
 mod open;
+mod registry;
 mod rows;
 mod sealed;
 mod writer;
@@ -20,8 +21,8 @@ use self::writer::Writer;
 use crate::private::create_private_file;
 use crate::vault::Vault;
 use crate::{
-    Appended, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq, Store,
-    Trigger, Version, Write, create_private_folder, encode,
+    Appended, Audit, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq,
+    Store, Stored, Trigger, Version, Write, create_private_folder, decode, encode,
 };
 
 pub struct Sqlite {
@@ -54,6 +55,20 @@ impl Sqlite {
             vault,
             path,
         })
+    }
+
+    /// Makes a change and, if it says that it did, its line of the audit trail.
+    async fn audited(
+        &self,
+        audit: Option<Audit>,
+        change: impl Fn(&Connection) -> Result<bool> + Send + 'static,
+    ) -> Result<bool> {
+        let write = move |db: &Connection| {
+            let changed = change(db)?;
+            audit.iter().filter(|_| changed).try_for_each(|audit| registry::audit(db, audit).map(drop))?;
+            Ok(changed)
+        };
+        self.writer.write(write).await
     }
 
     fn select<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
@@ -113,13 +128,18 @@ impl Store for Sqlite {
              AND (?2 IS NULL OR agent = ?2) AND (?3 IS NULL OR status = ?3)
              AND (?4 IS NULL OR status IN ('ended', 'failed') AND lease IS NULL AND updated < ?4
                   AND n NOT IN (SELECT session FROM triggers))
+             AND n < coalesce((SELECT n FROM sessions WHERE id = ?6), 1 << 62)
              ORDER BY n DESC LIMIT ?5",
             rows::HEADS
         );
         let status = filter.status.map(|status| status.as_str());
         let before = filter.over_before.map(Timestamp::as_millisecond);
         let limit = filter.limit.map_or(-1, i64::from);
-        self.select(&sql, params![filter.prefix, filter.agent, status, before, limit], rows::head)
+        self.select(
+            &sql,
+            params![filter.prefix, filter.agent, status, before, limit, filter.after],
+            rows::head,
+        )
     }
 
     async fn snapshot(&self, session: &str) -> Result<Option<(Seq, Vec<u8>)>> {
@@ -137,9 +157,69 @@ impl Store for Sqlite {
         })
     }
 
-    async fn was_delivered(&self, session: &str, key: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM sessions JOIN deliveries ON session = n WHERE id = ? AND key = ?";
-        Ok(!self.select(sql, [session, key], |_| Ok(()))?.is_empty())
+    async fn delivery(&self, session: &str, key: &str) -> Result<Option<Seq>> {
+        let sql = "SELECT d.seq FROM sessions JOIN deliveries d ON session = n WHERE id = ? AND key = ?";
+        Ok(self.select(sql, [session, key], |row| Ok(row.get(0)?))?.pop())
+    }
+
+    async fn open_waits(
+        &self,
+        agent: Option<&str>,
+        after: Option<(&str, EffectId)>,
+        notices: bool,
+        limit: u32,
+    ) -> Result<Vec<Item>> {
+        let sql = "SELECT opened, session, effect FROM inbox JOIN sessions ON session = n WHERE id = ? AND effect = ?";
+        let position = |(session, effect): (&str, EffectId)| {
+            self.select(sql, params![session, effect.0], |row| Ok(<(i64, i64, i64)>::try_from(row)?))
+        };
+        let (opened, session, effect) =
+            after.map(position).transpose()?.and_then(|mut found| found.pop()).unwrap_or((i64::MIN, 0, 0));
+        let sql = format!(
+            "{} WHERE closure IS NULL AND (opened, session, effect) > (?1, ?2, ?3) AND (?4 IS NULL OR agent = ?4)
+             AND (content -> 'notice' IS NOT NULL) = ?5 ORDER BY opened, session, effect LIMIT ?6",
+            rows::ITEMS
+        );
+        self.select(&sql, params![opened, session, effect, agent, notices, limit], rows::item)
+    }
+
+    async fn record(&self, kind: &str, name: &str) -> Result<Option<Vec<u8>>> {
+        let params = params![kind, name, Timestamp::now().as_millisecond()];
+        Ok(self
+            .select(registry::ONE, params, |row| registry::read(row, &self.vault, kind))?
+            .pop()
+            .map(|(_, json)| json))
+    }
+
+    async fn records(&self, kind: &str, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let params = params![kind, prefix, Timestamp::now().as_millisecond()];
+        self.select(registry::MANY, params, |row| registry::read(row, &self.vault, kind))
+    }
+
+    async fn put_record(&self, stored: Stored, replace: bool, audit: Option<Audit>) -> Result<bool> {
+        let vault = self.vault.clone();
+        self.audited(audit, move |db| registry::put(db, &vault, &stored, replace)).await
+    }
+
+    async fn delete_record(&self, kind: &'static str, name: &str, audit: Option<Audit>) -> Result<bool> {
+        let name = name.to_owned();
+        self.audited(audit, move |db| {
+            Ok(execute(db, "DELETE FROM records WHERE kind = ? AND name = ?", [kind, &name])? > 0)
+        })
+        .await
+    }
+
+    async fn audit(&self, audit: Audit) -> Result<()> {
+        self.audited(Some(audit), |_| Ok(true)).await.map(drop)
+    }
+
+    async fn audit_trail(&self, before: Option<i64>, limit: u32) -> Result<Vec<(i64, Audit)>> {
+        let read = |row: &Row| Ok((row.get(0)?, decode(row.get::<_, String>(1)?)?));
+        self.select(
+            "SELECT n, event FROM audit WHERE n < ? ORDER BY n DESC LIMIT ?",
+            params![before.unwrap_or(i64::MAX), limit],
+            read,
+        )
     }
 
     async fn ledger(&self, session: &str) -> Result<Vec<Write>> {

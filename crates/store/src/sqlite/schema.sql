@@ -30,7 +30,7 @@ CREATE TABLE journal (
 
 CREATE TABLE snapshots (session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, state ANY NOT NULL) STRICT;
 
-CREATE TABLE deliveries (session INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (session, key))
+CREATE TABLE deliveries (session INTEGER NOT NULL, key TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (session, key))
 STRICT, WITHOUT ROWID;
 
 CREATE TABLE ledger (
@@ -65,3 +65,9 @@ CREATE TABLE triggers (
     PRIMARY KEY (session, effect)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX triggers_due ON triggers (due);
+
+CREATE TABLE records (kind TEXT NOT NULL, name TEXT NOT NULL, value ANY NOT NULL, expires INTEGER, PRIMARY KEY (kind, name))
+STRICT, WITHOUT ROWID;
+CREATE INDEX records_expiring ON records (expires) WHERE expires IS NOT NULL;
+
+CREATE TABLE audit (n INTEGER PRIMARY KEY, event TEXT NOT NULL) STRICT;

@@ -119,8 +119,8 @@ pub async fn a_delivery_key_is_taken_once(backend: &dyn Backend) {
     put(&*store, keyed("a", 1)).await;
     assert_eq!(store.append(keyed("a", 2)).await.unwrap(), Appended::Duplicate);
     assert_eq!(store.head("a").await.unwrap().unwrap().seq, 1);
-    assert!(store.was_delivered("a", "m1").await.unwrap());
-    assert!(!store.was_delivered("b", "m1").await.unwrap());
+    assert!(store.delivery("a", "m1").await.unwrap().is_some());
+    assert_eq!(store.delivery("b", "m1").await.unwrap(), None);
     put(&*store, keyed("b", 1)).await;
 }
 
@@ -253,6 +253,7 @@ pub async fn sessions_are_filtered(backend: &dyn Backend) {
     let all = Filter::default;
     for (filter, expected) in [
         (Filter { limit: Some(2), ..all() }, &["c", "b"][..]),
+        (Filter { after: Some("b".into()), ..all() }, &["ac", "ab"]),
         (Filter { prefix: "a".into(), ..all() }, &["ac", "ab"]),
         (Filter { prefix: "%".into(), ..all() }, &[]),
         (Filter { status: Some(Status::Parked), agent: Some("desk".into()), ..all() }, &["ab"]),
