@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use onbook_flow::{Flow, Op};
 use onbook_lang::{Diagnostics, Severity};
+use onbook_prove::RuleVerdict;
 use onbook_runtime::Workspace;
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Output, count};
+use crate::test::{test_path, write_test};
 use crate::workspace::agent_folder;
 
 #[derive(clap::Args)]
@@ -17,6 +19,9 @@ pub struct Args {
     /// Agents, or folders that hold them
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
+    /// Save the conversation that breaks each broken rule as a test
+    #[arg(long)]
+    save: bool,
 }
 
 #[derive(Serialize)]
@@ -32,12 +37,9 @@ struct Checked {
     path: PathBuf,
     most_model_calls: usize,
     rules: Vec<RuleVerdict>,
-}
-
-#[derive(Serialize)]
-struct RuleVerdict {
-    name: String,
-    verdict: &'static str,
+    /// The tests that `--save` wrote.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    saved: Vec<PathBuf>,
 }
 
 pub fn run(args: &Args, out: Output) -> Outcome {
@@ -59,7 +61,9 @@ pub fn run(args: &Args, out: Output) -> Outcome {
     for (root, compiled) in &workspaces {
         diagnostics.extend(Workspace::find(root).err().unwrap_or_default());
         diagnostics.extend(check_links(root, compiled));
-        agents.extend(compiled.iter().map(|(folder, flow)| check(folder, flow)));
+        for (folder, flow) in compiled {
+            agents.push(check(folder, flow, args.save, &mut diagnostics)?);
+        }
     }
 
     let report = Report { ok: !diagnostics.has_errors(), agents, diagnostics };
@@ -70,17 +74,26 @@ pub fn run(args: &Args, out: Output) -> Outcome {
     if report.ok { Ok(()) } else { Err(Failure::Reported) }
 }
 
-fn check(folder: &Path, flow: &Flow) -> Checked {
-    Checked {
+fn check(folder: &Path, flow: &Flow, save: bool, diagnostics: &mut Diagnostics) -> Outcome<Checked> {
+    let proof = onbook_prove::prove(flow);
+    proof.diagnostics(flow, folder).into_iter().for_each(|diagnostic| diagnostics.push(diagnostic));
+    let mut saved = Vec::new();
+    for rule in proof.rules.iter().filter(|_| save) {
+        let Some(counterexample) = &rule.counterexample else { continue };
+        let words = rule.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let mut name: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(48).collect();
+        while saved.contains(&test_path(folder, &format!("broken-{name}"))) {
+            name.push('-');
+        }
+        saved.push(write_test(folder, &format!("broken-{name}"), &counterexample.test)?);
+    }
+    Ok(Checked {
         name: flow.name.clone(),
         path: folder.to_owned(),
         most_model_calls: onbook_engine::most_model_calls(flow),
-        rules: flow
-            .rules
-            .iter()
-            .map(|rule| RuleVerdict { name: rule.name.clone(), verdict: "guarded" })
-            .collect(),
-    }
+        rules: proof.rules,
+        saved,
+    })
 }
 
 /// The rest of the workspace is compiled only if one of these agents names another.
@@ -111,7 +124,11 @@ impl Report {
                 agent.name,
                 count(agent.most_model_calls, "model call")
             );
-            text.extend(agent.rules.iter().map(|rule| format!("  {}: {}\n", rule.verdict, rule.name)));
+            for rule in &agent.rules {
+                let reason = rule.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+                text += &format!("  {}: {}{reason}\n", rule.verdict, rule.name);
+            }
+            text.extend(agent.saved.iter().map(|path| format!("  saved {}\n", path.display())));
         }
         let [errors, warnings] =
             [Severity::Error, Severity::Warning].map(|severity| self.diagnostics.count(severity));

@@ -43,6 +43,12 @@ impl From<onbook_store::Error> for Failure {
     }
 }
 
+impl From<onbook_server::Problem> for Failure {
+    fn from(problem: onbook_server::Problem) -> Self {
+        if problem.status < 500 { Self::Usage(problem.detail) } else { Self::Fault(problem.detail) }
+    }
+}
+
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
         Self::Fault(error.to_string())

@@ -4,10 +4,13 @@ mod chat;
 mod check;
 mod failure;
 mod graph;
+mod keys;
 mod new;
 mod output;
 mod progress;
+mod read;
 mod replay;
+mod serve;
 mod sessions;
 mod test;
 mod waits;
@@ -16,6 +19,7 @@ mod workspace;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use onbook_server::Mode;
 
 use crate::failure::Outcome;
 use crate::output::Output;
@@ -43,6 +47,8 @@ enum Command {
     Test(test::Args),
     /// Draw an agent as Mermaid, or describe it as a document
     Graph(graph::Args),
+    /// Understand single replies as a live turn does, for measuring: JSON Lines in and out
+    Read(read::Args),
     /// Print the JSON Schema of agent.yaml, for editors
     Schema,
     /// List, show, export and erase sessions
@@ -51,6 +57,14 @@ enum Command {
     Waits(waits::Args),
     /// Rebuild a session from its journal with no model, and say why each step was taken
     Replay(replay::Args),
+    /// Serve the API on the working files, which are read again when they change
+    Dev(serve::Args),
+    /// Serve the API and the channels on the active versions
+    Serve(serve::Args),
+    /// List, make and revoke the API's keys
+    Keys(keys::Args),
+    /// Show who deployed, approved and answered what
+    Audit(keys::AuditArgs),
 }
 
 fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
@@ -77,12 +91,17 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, out),
         Command::Test(args) => test::run(&args, out),
         Command::Graph(args) => graph::run(&args, out),
+        Command::Read(args) => block_on(read::run(args)),
         Command::Schema => {
             output::print_json(&onbook_lang::schema());
             Ok(())
         }
         Command::Sessions(args) => block_on(sessions::run(args, out)),
         Command::Waits(args) => block_on(waits::run(args, out)),
+        Command::Dev(args) => block_on(serve::run(args, Mode::Dev, out)),
+        Command::Serve(args) => block_on(serve::run(args, Mode::Serve, out)),
+        Command::Keys(args) => block_on(keys::run(args, out)),
+        Command::Audit(args) => block_on(keys::audit(args, out)),
         Command::Replay(args) => block_on(replay::run(args, out)),
     })
 }

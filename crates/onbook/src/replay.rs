@@ -25,8 +25,10 @@ pub async fn run(args: Args, out: Output) -> Outcome {
         json!({"seq": step.seq, "at": step.entry.at, "input": step.entry.input, "why": why, "lines": step.lines})
     };
     replayed["entries"] = history.steps.iter().map(entry).collect();
-    out.result(&replayed, || history.steps.iter().map(describe).collect::<String>() + &headline(&history));
-    Ok(())
+    replayed["diverged"] = json!(history.divergence.as_ref().map(ToString::to_string));
+    let ending = if history.divergence.is_none() { headline(&history) } else { String::new() };
+    out.result(&replayed, || history.steps.iter().map(describe).collect::<String>() + &ending);
+    Ok(history.whole().map(drop)?)
 }
 
 fn describe(step: &Step) -> String {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use onbook_flow::{Json, Outcome as CallOutcome, Status};
 use onbook_runtime::{History, Line, Runtime};
+use onbook_server::views::SessionView;
 use onbook_store::{Filter, Head, Write};
 use serde_json::json;
 
@@ -11,7 +12,6 @@ use crate::output::{self, Output, count, table, time};
 use crate::workspace::Place;
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = false)]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -108,7 +108,7 @@ pub async fn attend(runtime: &Runtime) -> Outcome {
 }
 
 async fn read(runtime: &Runtime, id: &str) -> Outcome<(History, Vec<Write>)> {
-    let history = runtime.history(runtime.find_session(id).await?).await?;
+    let history = runtime.history(runtime.find_session(id).await?).await?.whole()?;
     let writes = runtime.store().ledger(&history.head.id).await?;
     Ok((history, writes))
 }
@@ -130,19 +130,7 @@ fn list(heads: &[Head]) -> String {
 }
 
 pub fn state(history: &History) -> Json {
-    let History { head, session, flow, .. } = history;
-    json!({
-        "id": head.id,
-        "agent": flow.name,
-        "version": session.version(),
-        "status": session.status(),
-        "outcome": session.outcome(),
-        "at": session.at(flow).first(),
-        "actor": session.actor(flow),
-        "states": session.states(flow),
-        "variables": session.variables(flow),
-        "model_calls": session.model_calls(),
-    })
+    json!(SessionView::new(&history.head.id, &history.flow, &history.session))
 }
 
 fn write_state(write: &Write) -> &'static str {

@@ -2,6 +2,7 @@
 
 use onbook_flow::{Click, Input, Json};
 use onbook_runtime::{Runtime, WaitId};
+use onbook_server::views::WaitView;
 use onbook_store::{Content, Item};
 use serde_json::json;
 
@@ -89,6 +90,7 @@ pub async fn run(args: Args, out: Output) -> Outcome {
 
 async fn give(runtime: &Runtime, session: &str, input: Input, out: Output) -> Outcome {
     let id = runtime.find_session(session).await?.id;
+    runtime.check_models(&id).await?;
     let mut turn = runtime.send(&id, input, None).await?;
     while let Some(event) = turn.next().await? {
         crate::chat::outage(&event).inspect(|cause| output::note(format_args!("error: {cause}")));
@@ -105,18 +107,7 @@ async fn give(runtime: &Runtime, session: &str, input: Input, out: Output) -> Ou
 }
 
 pub fn item_json(item: &Item) -> Json {
-    let mut json = match &item.content {
-        Content::Wait(wait) => json!(wait),
-        Content::Notice { text, via, to } => {
-            json!({"kind": "notice", "text": text, "via": via, "to": to, "buttons": []})
-        }
-    };
-    json["id"] = WaitId::new(&item.session, item.effect).to_string().into();
-    json["session"] = json!(item.session);
-    json["agent"] = json!(item.agent);
-    json["opened"] = json!(item.opened);
-    json["closure"] = json!(item.closure);
-    json
+    json!(WaitView::from(item.clone()))
 }
 
 fn list(items: &[Item]) -> String {

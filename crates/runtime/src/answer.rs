@@ -11,6 +11,8 @@ pub struct Answer {
     /// What was said to the user.
     pub lines: Vec<Line>,
     pub ignored: Option<Ignored>,
+    /// The last journal entry that it covers.
+    pub last: Seq,
 }
 
 pub(crate) struct Gathering {
@@ -38,7 +40,7 @@ impl Gathering {
     }
 
     pub fn take_in(&mut self, step: &Step) {
-        self.answer.status = step.status;
+        (self.answer.status, self.answer.last) = (step.status, step.seq);
         if step.seq == self.seq {
             self.answer.ignored.clone_from(&step.ignored);
         }
@@ -80,7 +82,7 @@ impl Runtime {
         while listener.inspect(|_, session| session.is_busy()).await? {
             listener.next().await?;
         }
-        let history = self.history(self.find_session(session).await?).await?;
+        let history = self.history_of(session).await?;
         let (before, since) = history.steps.split_at(seq as usize - 1);
         let (busy, ahead) = before.last().map_or((false, 0), |step| (step.busy, step.waiting));
         let mut gathering = Gathering::new(input, seq, busy, ahead);

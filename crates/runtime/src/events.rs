@@ -29,6 +29,8 @@ pub struct Step {
     pub busy: bool,
     /// The user's messages that wait for the turn in progress.
     pub waiting: usize,
+    /// The open question asks for a secret.
+    pub wants_secret: bool,
     /// In the whole session so far.
     pub model_calls: usize,
 }
@@ -81,6 +83,7 @@ impl Step {
         }
         let step = Self {
             seq,
+            wants_secret: session.wants_secret(&flow),
             entry: stepped.redacted.unwrap_or(stepped.entry),
             flow,
             lines,

@@ -39,6 +39,14 @@ impl Runtime {
         if heads.is_empty() { Ok(head) } else { Err(Error::AmbiguousSession(prefix.to_owned())) }
     }
 
+    pub async fn head(&self, id: &str) -> Result<Head> {
+        self.store().head(id).await?.ok_or_else(|| Error::NoSession(id.to_owned()))
+    }
+
+    pub async fn history_of(&self, id: &str) -> Result<History> {
+        self.history(self.head(id).await?).await
+    }
+
     pub async fn history(&self, head: Head) -> Result<History> {
         let mut state = State::new(self.flow(&head.version).await?);
         let (mut steps, mut divergence) = (Vec::new(), None);

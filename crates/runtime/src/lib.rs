@@ -135,6 +135,13 @@ impl Runtime {
         self.models().check(&state.flow, state.session.channel())
     }
 
+    /// Removes every trace of these sessions, and says how many there were.
+    pub async fn erase(&self, sessions: Vec<String>) -> Result<usize> {
+        let erased = self.store().erase(sessions.clone()).await?;
+        sessions.iter().for_each(|id| self.0.sessions.forget(id));
+        Ok(erased)
+    }
+
     /// Waits for every turn that this process is driving.
     pub async fn settle(&self) {
         self.0.tasks.close();

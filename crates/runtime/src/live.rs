@@ -91,6 +91,12 @@ impl Sessions {
         live
     }
 
+    /// Drops what is held of a session that has been erased, and ends its streams.
+    pub fn forget(&self, id: &str) {
+        let Generations { young, old } = &mut *lock(&self.0);
+        young.remove(id).or_else(|| old.remove(id)).inspect(|live| lock(&live.listeners).clear());
+    }
+
     /// Frees a session that nobody is using, unless its user may be about to write.
     pub fn release(&self, live: &Arc<Live>) {
         let Generations { young, old } = &mut *lock(&self.0);
@@ -122,7 +128,7 @@ impl Runtime {
     }
 
     async fn load(&self, id: &str) -> Result<State> {
-        let head = self.store().head(id).await?.ok_or_else(|| Error::NoSession(id.to_owned()))?;
+        let head = self.head(id).await?;
         let Some((seq, snapshot)) = self.store().snapshot(id).await? else {
             return Ok(State::new(self.flow(&head.version).await?));
         };

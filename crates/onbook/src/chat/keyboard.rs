@@ -14,6 +14,8 @@ pub type Printer = Arc<Mutex<dyn ExternalPrinter + Send>>;
 
 pub enum Typed {
     Line(String),
+    /// Enter alone, which is how the editor is left once the session is over.
+    Blank,
     TooLong(Refusal),
     End,
 }
@@ -65,18 +67,14 @@ impl Keyboard {
 
 fn edit(editor: &mut Editor<Mask, DefaultHistory>, secret: bool) -> Typed {
     editor.set_helper(secret.then_some(Mask));
-    loop {
-        match editor.readline("> ") {
-            Ok(line) if line.trim().is_empty() => {}
-            Ok(line) => {
-                if !secret {
-                    let _ = editor.add_history_entry(&line);
-                }
-                return Typed::Line(line);
-            }
-            Err(_) => return Typed::End,
-        }
+    let Ok(line) = editor.readline("> ") else { return Typed::End };
+    if line.trim().is_empty() {
+        return Typed::Blank;
     }
+    if !secret {
+        let _ = editor.add_history_entry(&line);
+    }
+    Typed::Line(line)
 }
 
 /// Blank lines are skipped. No more of a line is kept than a message may hold.

@@ -1,0 +1,113 @@
+//! `onbook dev` and `onbook serve`.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use onbook_runtime::{Runtime, Workspace, random_id};
+use onbook_server::{ADMIN_KEY_VARIABLE, Mode, NewKey, Scope, Server, keys};
+use onbook_store::Record;
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Output, note};
+use crate::workspace::{self, must_exist};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workspace
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// HOST:PORT, or a port on loopback; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878", value_parser = parse_address)]
+    listen: SocketAddr,
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    let port = text.trim_start_matches(':').parse().map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+    port.ok().or_else(|| text.to_socket_addrs().ok()?.next()).ok_or_else(|| "it is not HOST:PORT".to_owned())
+}
+
+/// Kept, encrypted, so that `dev` can print the same key at every start.
+#[derive(Serialize, Deserialize)]
+struct DevKey(String);
+
+impl Record for DevKey {
+    const KIND: &'static str = "dev key";
+    const SECRET: bool = true;
+}
+
+pub async fn run(args: Args, mode: Mode, out: Output) -> Outcome {
+    let workspace = Workspace::find(must_exist(&args.dir)?)?;
+    let runtime = workspace::open(&workspace)?;
+    runtime.models().check()?;
+    let listener = TcpListener::bind(args.listen).await;
+    let listener =
+        listener.map_err(|error| Failure::Fault(format!("cannot listen on {}: {error}", args.listen)))?;
+    let url = format!("http://{}", listener.local_addr()?);
+
+    let given = workspace.variable(ADMIN_KEY_VARIABLE).filter(|key| !key.trim().is_empty());
+    let generated = if given.is_none() { generate_key(&runtime, mode).await? } else { None };
+    if out.json {
+        output::print_lines(&serde_json::json!({"url": url, "key": generated}).to_string());
+    } else {
+        output::print_lines(&format!("Listening on {url}"));
+        generated.iter().for_each(|key| output::print_lines(&format!("Admin key: {key}")));
+    }
+    if mode == Mode::Dev {
+        report_agents(&workspace);
+    }
+    runtime.models().warm()?;
+
+    let admin_key = given.or(generated.filter(|_| mode == Mode::Dev));
+    let server = Server::new(runtime, workspace, mode, admin_key.as_deref().map(str::trim));
+    let stopping = server.stopping.clone();
+    tokio::spawn(async move {
+        stop_signal().await;
+        note("Finishing the turns in progress. Interrupt again to stop at once.");
+        stopping.cancel();
+        stop_signal().await;
+        std::process::exit(1);
+    });
+    Ok(server.run(listener).await?)
+}
+
+/// Under `serve` only the key's digest is stored, so it is shown this once.
+async fn generate_key(runtime: &Runtime, mode: Mode) -> Outcome<Option<String>> {
+    let store = runtime.store();
+    if mode == Mode::Dev {
+        store.put_new("", &DevKey(format!("obk_dev_{}{}", random_id(), random_id())), None).await?;
+        return Ok(store.get("").await?.map(|DevKey(key)| key));
+    }
+    if keys::list(store).await?.iter().any(|key| key.scopes.contains(&Scope::Admin)) {
+        note("The admin key is the one that was printed before. `onbook keys` makes another.");
+        return Ok(None);
+    }
+    let admin = NewKey { name: "admin".to_owned(), scopes: vec![Scope::Admin], ..NewKey::default() };
+    Ok(Some(keys::create(store, admin, "onbook serve").await?.1))
+}
+
+fn report_agents(workspace: &Workspace) {
+    for folder in onbook_lang::find_agents(&workspace.root) {
+        let compiled = onbook_lang::compile(&folder);
+        output::diagnostics(&compiled.diagnostics);
+        let Some(flow) = compiled.flow else { continue };
+        for (name, reason) in workspace.missing_connections(&flow) {
+            note(format_args!(
+                "warning: `{}` needs the connection `{name}`, which is missing: {reason}",
+                flow.name
+            ));
+        }
+    }
+}
+
+async fn stop_signal() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        };
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}

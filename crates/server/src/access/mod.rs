@@ -1,0 +1,154 @@
+//! Who is calling, and what they may do.
+
+pub mod keys;
+mod rate;
+pub mod signer;
+pub mod tokens;
+
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use onbook_runtime::{Runtime, ServerSettings};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::keys::Key;
+use crate::Problem;
+use crate::problem::Result;
+use crate::route::Guard;
+
+pub const ADMIN_KEY_VARIABLE: &str = "ONBOOK_ADMIN_KEY";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// Everything, keys and the audit trail included.
+    Admin,
+    /// Reading sessions, their variables and their journals.
+    #[serde(rename = "sessions:read")]
+    SessionsRead,
+    /// Starting sessions, and sending them messages and events.
+    #[serde(rename = "sessions:write")]
+    SessionsWrite,
+    /// The inbox.
+    Waits,
+    /// Agents, their versions and their operations.
+    Deploy,
+    Metrics,
+    /// Starting a session of one agent from a web page. A key with it has no other scope.
+    Publishable,
+}
+
+impl Scope {
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    /// For a token, the key that issued it.
+    pub key: Arc<Key>,
+    /// The one session that a token is good for.
+    pub token_for: Option<String>,
+}
+
+impl Caller {
+    pub fn has(&self, scope: Scope) -> bool {
+        let is_admin = scope != Scope::Publishable && self.key.scopes.contains(&Scope::Admin);
+        self.token_for.is_none() && (is_admin || self.key.scopes.contains(&scope))
+    }
+
+    pub fn is_publishable(&self) -> bool {
+        self.has(Scope::Publishable)
+    }
+
+    /// Who is on record as having done something: the key's owner, unless an admin key names another.
+    pub fn acting_as(&self, by: Option<String>) -> Result<String> {
+        match by.filter(|by| *by != self.key.owner) {
+            None => Ok(self.key.owner.clone()),
+            Some(by) if by.trim().is_empty() => Err(Problem::invalid("`by` is empty")),
+            Some(by) if self.has(Scope::Admin) => Ok(by),
+            Some(_) => Err(Problem::forbidden(format!(
+                "only an admin key may name someone other than `{}` as `by`",
+                self.key.owner
+            ))),
+        }
+    }
+
+    pub fn check(&self, guard: Guard, path: &str) -> Result<()> {
+        let (Guard::Key(scopes) | Guard::KeyOrToken(scopes)) = guard else { return Ok(()) };
+        if let Some(session) = &self.token_for {
+            let in_path = path.strip_prefix("/v1/sessions/").and_then(|rest| rest.split('/').next());
+            let allowed = matches!(guard, Guard::KeyOrToken(_)) && in_path == Some(session);
+            return allowed.then_some(()).ok_or_else(|| {
+                Problem::forbidden("a token is good only for its session's messages and transcript")
+            });
+        }
+        if scopes.iter().any(|scope| self.has(*scope)) {
+            return Ok(());
+        }
+        let names: Vec<String> = scopes.iter().map(|scope| format!("`{}`", scope.name())).collect();
+        Err(Problem::forbidden(format!("this needs a key with the scope {}", names.join(" or "))))
+    }
+}
+
+pub struct Access {
+    /// The digest of the admin key from the environment, and what it stands for.
+    admin: Option<(String, Arc<Key>)>,
+    pub signer: signer::Signer,
+    rates: rate::Rates,
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
+}
+
+/// Keys are random and long, so a fast hash is enough, and comparing digests gives away nothing by its timing.
+pub fn digest(bytes: &[u8]) -> String {
+    hex(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref())
+}
+
+impl Access {
+    pub fn new(admin_key: Option<&str>) -> Self {
+        let admin = admin_key.map(|key| (digest(key.as_bytes()), Arc::new(Key::first_admin())));
+        Self { admin, signer: signer::Signer::default(), rates: rate::Rates::default() }
+    }
+
+    pub async fn identify(&self, runtime: &Runtime, bearer: Option<&str>) -> Result<Caller> {
+        let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
+        let bearer =
+            bearer.ok_or_else(|| unauthorized("this needs a key, sent as `Authorization: Bearer KEY`"))?;
+        let digest = digest(bearer.as_bytes());
+        let (key, token_for) = match (&self.admin, tokens::read(&self.signer, runtime, bearer).await?) {
+            (Some((admin, key)), _) if *admin == digest => (Some(key.clone()), None),
+            (Some((_, key)), Some(token)) if token.issuer == key.id => {
+                (Some(key.clone()), Some(token.session))
+            }
+            (_, Some(token)) => {
+                (keys::by_id(runtime.store(), &token.issuer).await?.map(Arc::new), Some(token.session))
+            }
+            (_, None) => (keys::by_secret(runtime.store(), bearer).await?.map(Arc::new), None),
+        };
+        let key =
+            key.ok_or_else(|| unauthorized("this key or token is not known, has expired or was revoked"))?;
+        Ok(Caller { key, token_for })
+    }
+
+    pub fn check_rate(&self, caller: &Caller, settings: &ServerSettings) -> Result<()> {
+        let (name, per_minute) = match (&caller.token_for, caller.key.requests_per_minute) {
+            (Some(session), _) => (session, settings.token_requests_per_minute),
+            (None, Some(own)) => (&caller.key.id, own),
+            (None, None) if caller.has(Scope::Admin) => return Ok(()),
+            (None, None) => (&caller.key.id, settings.requests_per_minute),
+        };
+        self.rates.take(name, per_minute, std::time::Instant::now()).map_err(|wait| {
+            let detail = format!("this key or token is limited to {per_minute} requests a minute");
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, detail).retry_after(wait.as_secs() + 1)
+        })
+    }
+}

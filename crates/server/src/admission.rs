@@ -1,0 +1,114 @@
+//! What every request goes through before its handler: load, key, origin, scope and rate.
+
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::header::{
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
+    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_METHOD, AUTHORIZATION,
+    CACHE_CONTROL, HOST, ORIGIN, VARY,
+};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use crate::access::Caller;
+use crate::problem::Result;
+use crate::route::{Guard, Spec};
+use crate::{App, Problem, idempotency};
+
+pub fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub async fn admit(app: App, spec: Arc<Spec>, request: Request, next: Next) -> Response {
+    let origin = request.headers().get(ORIGIN).cloned();
+    let mut response = guard(&app, &spec, request, next).await.into_response();
+    let headers = response.headers_mut();
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    // No cookie is ever read, so a page learns from an answer only what its own key allows, or why it is refused.
+    if let Some(origin) = origin.filter(|_| spec.guard != Guard::Open) {
+        headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+        headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
+        headers.append(VARY, HeaderValue::from_static("origin"));
+    }
+    response
+}
+
+async fn guard(app: &App, spec: &Spec, mut request: Request, next: Next) -> Result<Response> {
+    let busy = |_| {
+        Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "too many requests are in progress (`server.concurrent_requests`)",
+        )
+    };
+    let _permit = app.capacity.try_acquire().map_err(|error| busy(error).retry_after(1))?;
+    if spec.guard == Guard::Open {
+        return Ok(next.run(request).await);
+    }
+    let bearer = header(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let bearer =
+        bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
+    let caller = app.access.identify(&app.runtime, bearer).await?;
+    check_origin(app, &caller, request.headers())?;
+    caller.check(spec.guard, request.uri().path())?;
+    app.access.check_rate(&caller, app.workspace.server())?;
+
+    let key = idempotency::key(&caller, &request)?;
+    request.extensions_mut().insert(caller);
+    match key {
+        Some(key) if !spec.journalled => idempotency::once(app, key, request, next).await,
+        key => {
+            request.extensions_mut().insert(idempotency::Delivery(key));
+            Ok(next.run(request).await)
+        }
+    }
+}
+
+fn check_origin(app: &App, caller: &Caller, headers: &HeaderMap) -> Result<()> {
+    let origin = header(headers, ORIGIN);
+    let is_listed = |origins: &[String]| {
+        origins.iter().any(|listed| {
+            listed == "*"
+                || origin.is_some_and(|origin| listed.trim_end_matches('/').eq_ignore_ascii_case(origin))
+        })
+    };
+    let is_own = || {
+        origin
+            .and_then(|origin| origin.split_once("://"))
+            .is_none_or(|(_, host)| header(headers, HOST) == Some(host))
+    };
+    let bound = caller.is_publishable();
+    if is_listed(&caller.key.origins)
+        || (!bound && origin != Some("null") && is_own())
+        || (!bound && is_listed(&app.workspace.server().origins))
+    {
+        return Ok(());
+    }
+    Err(Problem::forbidden(match origin {
+        Some(origin) => {
+            format!("this key may not be used from {origin}; add that to its origins or to `server.origins`")
+        }
+        None => "a publishable key works only from a page on one of its origins".to_owned(),
+    }))
+}
+
+/// A preflight carries no key, so it is always granted; the origin is checked on the request that follows.
+pub fn other_method(request: &Request) -> Response {
+    let is_preflight =
+        request.method() == Method::OPTIONS && request.headers().contains_key(ACCESS_CONTROL_REQUEST_METHOD);
+    if !is_preflight {
+        return Problem::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            format!("this route does not take {}", request.method()),
+        )
+        .into_response();
+    }
+    let granted = [
+        (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+        (ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),
+        (ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, idempotency-key, last-event-id"),
+        (ACCESS_CONTROL_MAX_AGE, "7200"),
+    ];
+    (StatusCode::NO_CONTENT, granted).into_response()
+}

@@ -1,0 +1,101 @@
+//! The HTTP API.
+
+mod access;
+mod admission;
+mod extract;
+mod idempotency;
+mod openapi;
+mod problem;
+mod route;
+mod routes;
+mod stream;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::serve::ListenerExt;
+use onbook_runtime::{Runtime, Workspace};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+pub use access::keys::{self, Key, NewKey};
+pub use access::{ADMIN_KEY_VARIABLE, Scope};
+pub use problem::Problem;
+pub use routes::views;
+
+/// How often the store is asked what is due.
+const ATTEND_EVERY: Duration = Duration::from_millis(250);
+/// How long turns in progress may take to finish once the server is told to stop. One that is cut short is taken
+/// up again at the next start.
+const GRACE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// New sessions run the working files.
+    Dev,
+    /// New sessions run the active versions.
+    Serve,
+}
+
+pub struct Server {
+    pub runtime: Runtime,
+    pub workspace: Workspace,
+    pub mode: Mode,
+    access: access::Access,
+    /// One permit for each request that may be in progress.
+    capacity: Semaphore,
+    /// Cancelled when the server is to stop.
+    pub stopping: CancellationToken,
+}
+
+type App = Arc<Server>;
+
+impl Server {
+    /// `admin_key` may do everything, and is never stored.
+    pub fn new(runtime: Runtime, workspace: Workspace, mode: Mode, admin_key: Option<&str>) -> Self {
+        let capacity = Semaphore::new(workspace.server().concurrent_requests.min(Semaphore::MAX_PERMITS));
+        Self {
+            runtime,
+            workspace,
+            mode,
+            access: access::Access::new(admin_key),
+            capacity,
+            stopping: CancellationToken::new(),
+        }
+    }
+
+    /// Serves until `stopping` is cancelled, and then until the requests and turns in progress have finished.
+    pub async fn run(self, listener: TcpListener) -> std::io::Result<()> {
+        let app = Arc::new(self);
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let router = route::router(&app, routes::all());
+        let serving =
+            axum::serve(listener, router).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
+        let finishing = async {
+            let (served, ()) = tokio::join!(serving.into_future(), attend(&app));
+            app.runtime.settle().await;
+            served
+        };
+        let overdue = async {
+            app.stopping.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = finishing => served,
+            () = overdue => {
+                tracing::warn!("stopping with work still in progress");
+                Ok(())
+            }
+        }
+    }
+}
+
+async fn attend(app: &Server) {
+    while !app.stopping.is_cancelled() {
+        if let Err(error) = app.runtime.attend().await {
+            tracing::error!(%error, "timers could not be attended to");
+        }
+        app.stopping.run_until_cancelled(tokio::time::sleep(ATTEND_EVERY)).await;
+    }
+}

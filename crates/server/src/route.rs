@@ -1,0 +1,135 @@
+//! One table of routes gives the router, the guard on each route, and the OpenAPI document.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::handler::Handler;
+use axum::http::{Method, StatusCode};
+use axum::routing::{MethodFilter, MethodRouter, on};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use crate::{App, Problem, Scope, admission, openapi};
+
+pub type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
+
+/// Who may call a route.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// Anyone. The handler checks a signature, if there is one.
+    Open,
+    /// A key with any of these scopes.
+    Key(&'static [Scope]),
+    /// The same, or the token of the session in the path.
+    KeyOrToken(&'static [Scope]),
+}
+
+pub struct Route {
+    pub spec: Spec,
+    handler: MethodRouter<App>,
+}
+
+#[derive(Clone)]
+pub struct Spec {
+    pub method: Method,
+    pub path: &'static str,
+    pub guard: Guard,
+    /// The operation's id.
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub query: Option<SchemaOf>,
+    pub body: Option<SchemaOf>,
+    pub status: StatusCode,
+    pub answer: Option<SchemaOf>,
+    /// It also answers `Accept: text/event-stream`.
+    pub streams: bool,
+    /// The handler keeps its `Idempotency-Key` in the session's journal, so no answer need be stored.
+    pub journalled: bool,
+}
+
+impl Route {
+    pub fn new<T: 'static>(
+        method: Method,
+        path: &'static str,
+        guard: Guard,
+        handler: impl Handler<T, App>,
+    ) -> Self {
+        let filter = MethodFilter::try_from(method.clone()).expect("routes use the usual methods");
+        let spec = Spec {
+            method,
+            path,
+            guard,
+            name: "",
+            summary: "",
+            query: None,
+            body: None,
+            status: StatusCode::OK,
+            answer: None,
+            streams: false,
+            journalled: false,
+        };
+        Self { spec, handler: on(filter, handler) }
+    }
+
+    pub fn get<T: 'static>(path: &'static str, guard: Guard, handler: impl Handler<T, App>) -> Self {
+        Self::new(Method::GET, path, guard, handler)
+    }
+
+    pub fn post<T: 'static>(path: &'static str, guard: Guard, handler: impl Handler<T, App>) -> Self {
+        Self::new(Method::POST, path, guard, handler)
+    }
+
+    pub fn delete<T: 'static>(path: &'static str, guard: Guard, handler: impl Handler<T, App>) -> Self {
+        Self::new(Method::DELETE, path, guard, handler).status(StatusCode::NO_CONTENT)
+    }
+
+    pub fn named(mut self, name: &'static str, summary: &'static str) -> Self {
+        (self.spec.name, self.spec.summary) = (name, summary);
+        self
+    }
+
+    pub fn query<T: JsonSchema>(mut self) -> Self {
+        self.spec.query = Some(T::json_schema);
+        self
+    }
+
+    pub fn body<T: JsonSchema>(mut self) -> Self {
+        self.spec.body = Some(SchemaGenerator::subschema_for::<T>);
+        self
+    }
+
+    pub fn answer<T: JsonSchema>(mut self) -> Self {
+        self.spec.answer = Some(SchemaGenerator::subschema_for::<T>);
+        self
+    }
+
+    pub fn status(mut self, status: StatusCode) -> Self {
+        self.spec.status = status;
+        self
+    }
+
+    pub fn streams(mut self) -> Self {
+        self.spec.streams = true;
+        self
+    }
+
+    pub fn journalled(mut self) -> Self {
+        self.spec.journalled = true;
+        self
+    }
+}
+
+pub fn router(app: &App, mut routes: Vec<Route>) -> Router {
+    routes.push(openapi::route(routes.iter().map(|route| route.spec.clone()).collect()));
+    let mut router = Router::new();
+    for Route { spec, handler } in routes {
+        let (path, spec, app) = (spec.path, Arc::new(spec), app.clone());
+        let admit = move |request, next| admission::admit(app.clone(), spec.clone(), request, next);
+        router = router.route(path, handler.route_layer(axum::middleware::from_fn(admit)));
+    }
+    router
+        .fallback(|| async { Problem::not_found("there is no such route; /openapi.json lists them") })
+        .method_not_allowed_fallback(|request: Request| async move { admission::other_method(&request) })
+        .layer(DefaultBodyLimit::max(app.workspace.server().body_bytes))
+        .with_state(app.clone())
+}

@@ -1,0 +1,21 @@
+//! The routes, one module for each kind of thing.
+
+mod admin;
+mod inputs;
+mod journal;
+mod sessions;
+pub mod views;
+mod waits;
+
+use serde_json::json;
+
+use crate::route::{Guard, Route};
+
+pub fn all() -> Vec<Route> {
+    let health = Route::get("/healthz", Guard::Open, || async { axum::Json(json!({"status": "ok"})) });
+    let health = health.named("get_health", "Whether the server is up").answer::<onbook_flow::Json>();
+    [vec![health], sessions::routes(), journal::routes(), waits::routes(), admin::routes()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
