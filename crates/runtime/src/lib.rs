@@ -29,12 +29,12 @@ use tokio_util::task::TaskTracker;
 
 pub use agents::{Agent, Catalog};
 pub use answer::Answer;
-pub use config::ServerSettings;
+pub use config::{Approve, Compliance, ServerSettings};
 pub use error::{Error, Result};
 pub use events::{Event, Line, Step};
 pub use history::History;
 pub use ids::{WaitId, id_for, random_id};
-pub use models::{Models, OnProgress};
+pub use models::{Models, OnProgress, needs_model};
 pub use onbook_local::Progress;
 pub use turn::{Listener, Turn};
 pub use working_files::WorkingFiles;

@@ -35,7 +35,7 @@ fn fault(name: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 /// Whether the flow is likely to call a model. If it calls one after all, that is made then.
-fn needs_model(flow: &Flow, channel: Channel) -> bool {
+pub fn needs_model(flow: &Flow, channel: Channel) -> bool {
     let has_user = channel != Channel::Task;
     let calls = |op: &Op| match op {
         Op::Act(_) | Op::Judge { .. } => true,
@@ -78,10 +78,7 @@ impl Models {
     }
 
     /// Finds a missing key or variable before it can cost a session its turn, without loading or calling anything.
-    pub fn check(&self, flow: &Flow, channel: Channel) -> Result<()> {
-        if !needs_model(flow, channel) {
-            return Ok(());
-        }
+    pub fn check(&self) -> Result<()> {
         for first in [DEFAULT, self.understanding_name()] {
             let mut next = Some(first);
             while let Some(name) = next {
@@ -96,12 +93,8 @@ impl Models {
     }
 
     /// Starts loading the embedded model in the background, if it is one that will be used.
-    pub fn warm(&self, flow: &Flow, channel: Channel) -> Result<()> {
-        if needs_model(flow, channel) {
-            self.understanding().and(self.responding()).map(drop)
-        } else {
-            Ok(())
-        }
+    pub fn warm(&self) -> Result<()> {
+        self.understanding().and(self.responding()).map(drop)
     }
 
     pub(crate) fn embedder(&self) -> Result<Option<Arc<dyn Embedder>>> {

@@ -1,5 +1,7 @@
 //! `onbook chat`.
 
+#[cfg(unix)]
+mod echo;
 mod keyboard;
 mod screen;
 
@@ -7,7 +9,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use onbook_flow::{Channel, Input, Start, Status};
-use onbook_runtime::{Error, Event, Listener, Runtime, Workspace};
+use onbook_runtime::{needs_model, Error, Event, Listener, Runtime, Workspace};
+use tokio::signal::ctrl_c;
 
 use self::keyboard::{Keyboard, Typed};
 use self::screen::Screen;
@@ -18,6 +21,10 @@ use crate::workspace::{self, Place};
 
 /// How often the timers and triggers of the workspace's other sessions are looked at.
 const ATTEND_EVERY: Duration = Duration::from_secs(1);
+/// How often a write in flight is looked at, after Ctrl-C.
+const WRITE_POLL: Duration = Duration::from_millis(50);
+/// The shell's code for a command that Ctrl-C stopped.
+const INTERRUPTED: i32 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -91,7 +98,9 @@ pub async fn run(args: Args, out: Output) -> Outcome {
             let flow = workspace::compile(&folder)?;
             let start = args.start(&flow);
             let runtime = workspace::open(&workspace)?;
-            runtime.models().check(&flow, start.channel)?;
+            if needs_model(&flow, start.channel) {
+                runtime.models().check()?;
+            }
             let folder = if folder.is_file() { folder.parent().unwrap_or(&folder) } else { &folder };
             let listener = runtime.start(&runtime.save(flow, folder).await?, start, None).await?.listener;
             Chat { runtime, listener, screen, status: Status::Active, busy: true, at_fault: false }
@@ -101,9 +110,23 @@ pub async fn run(args: Args, out: Output) -> Outcome {
         }
     };
     let has_user = chat.introduce(&workspace).await?;
-    let outcome = chat.converse(has_user, args.wait).await;
-    chat.runtime.settle().await;
-    outcome?;
+    let whole = async {
+        let outcome = chat.converse(has_user, args.wait).await;
+        chat.runtime.settle().await;
+        outcome
+    };
+    tokio::select! {
+        outcome = whole => outcome?,
+        Ok(()) = ctrl_c() => {
+            note("");
+            tokio::select! {
+                finished = chat.finish_write() => finished?,
+                _ = ctrl_c() => {}
+            }
+            let _ = chat.take_leave(&workspace);
+            std::process::exit(INTERRUPTED)
+        }
+    }
     chat.take_leave(&workspace)
 }
 
@@ -181,16 +204,23 @@ impl Chat {
         let mut attending = tokio::time::interval(ATTEND_EVERY);
         attending.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         if has_user && !self.status.is_over() {
-            let models = self.runtime.models();
-            self.listener.inspect(|flow, session| models.warm(flow, session.channel())).await??;
+            if self.listener.inspect(|flow, session| needs_model(flow, session.channel())).await? {
+                self.runtime.models().warm()?;
+            }
             let mut keyboard = Keyboard::new(self.runtime.limits().message_bytes);
             while !self.status.is_over() {
-                keyboard.request(self.listener.inspect(|flow, session| session.wants_secret(flow)).await?);
+                keyboard.request(self.wants_secret().await?);
                 self.screen.printer = keyboard.printer();
                 let typed = loop {
                     tokio::select! {
                         typed = keyboard.next() => break typed,
-                        event = self.listener.next() => self.show(&event?),
+                        event = self.listener.next() => {
+                            // A timer or another process may bring the question while the prompt is up.
+                            if self.wants_secret().await? {
+                                keyboard.hide();
+                            }
+                            self.show(&event?);
+                        }
                         _ = attending.tick() => self.runtime.attend().await?,
                     }
                     if self.status.is_over() && !keyboard.is_editing() {
@@ -213,6 +243,29 @@ impl Chat {
             }
         }
         self.come_to_rest().await
+    }
+
+    async fn wants_secret(&self) -> Outcome<bool> {
+        Ok(self.listener.inspect(|flow, session| session.wants_secret(flow)).await?)
+    }
+
+    /// Leaving in the middle of a write would make its outcome unknown.
+    async fn finish_write(&mut self) -> Outcome {
+        let mut told = false;
+        while let Some(write) = (self.runtime.store().ledger(self.listener.session_id()).await?)
+            .iter()
+            .find(|write| write.outcome.is_none())
+        {
+            if !std::mem::replace(&mut told, true) {
+                note(format_args!("Waiting for `{}` to answer. Press Ctrl-C again to leave now.", write.tool));
+            }
+            tokio::time::sleep(WRITE_POLL).await;
+        }
+        self.screen.printer = None;
+        while let Some(event) = self.listener.try_next() {
+            self.show(&event);
+        }
+        Ok(())
     }
 
     async fn say(&mut self, text: String) -> Outcome {
