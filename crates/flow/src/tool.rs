@@ -30,6 +30,20 @@ pub enum ToolKind {
     Email {
         connection: String,
     },
+    /// `operation` is an `operationId` of the connection's document, or a method and a path.
+    Openapi {
+        connection: String,
+        operation: String,
+    },
+    /// `tool` is the server's name for it.
+    Mcp {
+        connection: String,
+        tool: String,
+    },
+    /// Its inputs are `channel` and `text`.
+    Slack {
+        connection: String,
+    },
     /// A JavaScript module whose default export takes the arguments as one object.
     Function {
         path: String,
@@ -66,7 +80,11 @@ pub struct Document {
 impl Tool {
     pub fn connection(&self) -> Option<&str> {
         match &self.kind {
-            ToolKind::Http(Http { connection, .. }) | ToolKind::Email { connection } => Some(connection),
+            ToolKind::Http(Http { connection, .. })
+            | ToolKind::Email { connection }
+            | ToolKind::Openapi { connection, .. }
+            | ToolKind::Mcp { connection, .. }
+            | ToolKind::Slack { connection } => Some(connection),
             ToolKind::Function { .. } | ToolKind::Knowledge { .. } => None,
         }
     }

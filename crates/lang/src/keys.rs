@@ -174,6 +174,9 @@ pub(crate) const TOOL: &[Key] = &[
     key("idempotent", Flag, "The service honours the idempotency key."),
     key("within", Text, "Its time limit. By default, 30s."),
     key("http", Table(HTTP), "A request to a connection."),
+    key("openapi", Table(OPENAPI), "An operation of an OpenAPI document."),
+    key("mcp", Table(MCP), "A tool of an MCP server."),
+    key("slack", Table(SLACK), "Posts a message. Its inputs are channel and text."),
     key("email", Table(EMAIL), "Sends an email. Its inputs are to, subject and body."),
     key("function", Text, "A JavaScript file in the agent's folder."),
     key("knowledge", Text, "A folder of documents to search. Its input is query."),
@@ -189,6 +192,18 @@ pub(crate) const HTTP: &[Key] = &[
     key("headers", MapOf(&Text), "Headers to add."),
     key("body", Any, "Replaces the JSON body made from the arguments."),
 ];
+
+pub(crate) const OPENAPI: &[Key] = &[
+    needed("connection", Text, "An openapi connection of onbook.yaml."),
+    needed("operation", Text, "Its operationId, or its method and path."),
+];
+
+pub(crate) const MCP: &[Key] = &[
+    needed("connection", Text, "An mcp connection of onbook.yaml."),
+    needed("tool", Text, "The server's name for the tool."),
+];
+
+pub(crate) const SLACK: &[Key] = &[needed("connection", Text, "A slack connection of onbook.yaml.")];
 
 pub(crate) const EMAIL: &[Key] =
     &[key("connection", Text, "An smtp connection of onbook.yaml. By default, mail.")];

@@ -20,8 +20,8 @@ use crate::yaml::Node;
 
 /// The tool through which a phase's model writes its conclusions.
 pub(crate) const RECORD: &str = "record";
-const KINDS: [&str; 4] = ["http", "email", "function", "knowledge"];
-const LATER_KINDS: [&str; 4] = ["openapi", "mcp", "slack", "widget"];
+const KINDS: [&str; 7] = ["http", "openapi", "mcp", "email", "slack", "function", "knowledge"];
+const LATER_KINDS: [&str; 1] = ["widget"];
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 const DOCUMENTS: [&str; 6] = ["md", "markdown", "txt", "html", "htm", "pdf"];
 
@@ -85,6 +85,26 @@ impl Compiler {
                 (tool.kind, tool.writes) = (ToolKind::Email { connection }, true);
                 let inputs =
                     [field("to", Type::Email), field("subject", Type::Text), field("body", Type::Text)];
+                self.supply_inputs(&mut tool, &fields, &inputs);
+            }
+            Some(("openapi", openapi)) => {
+                let openapi = self.fields(openapi, keys::OPENAPI, "`openapi`");
+                let [connection, operation] =
+                    ["connection", "operation"].map(|key| self.string(openapi.get(key)).unwrap_or_default());
+                tool.writes = !operation.to_uppercase().starts_with("GET /");
+                tool.kind = ToolKind::Openapi { connection, operation };
+            }
+            Some(("mcp", mcp)) => {
+                let mcp = self.fields(mcp, keys::MCP, "`mcp`");
+                let [connection, name] =
+                    ["connection", "tool"].map(|key| self.string(mcp.get(key)).unwrap_or_default());
+                (tool.kind, tool.writes) = (ToolKind::Mcp { connection, tool: name }, true);
+            }
+            Some(("slack", slack)) => {
+                let slack = self.fields(slack, keys::SLACK, "`slack`");
+                let connection = self.string(slack.get("connection")).unwrap_or_default();
+                (tool.kind, tool.writes) = (ToolKind::Slack { connection }, true);
+                let inputs = [field("channel", Type::Text), field("text", Type::Text)];
                 self.supply_inputs(&mut tool, &fields, &inputs);
             }
             Some(("function", file)) => {

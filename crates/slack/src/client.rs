@@ -40,6 +40,8 @@ pub enum SlackError {
 pub struct Slack {
     pub(crate) app: Arc<App>,
     within: Duration,
+    /// Whether it waits out a rate limit.
+    pauses: bool,
 }
 
 pub(crate) struct App {
@@ -75,12 +77,17 @@ impl Slack {
             .ok_or("`base_url` must be a URL that starts with `http://` or `https://`")?;
         let signing_secret = given(config.signing_secret);
         let app = App { bot_token, signing_secret, app_token, base, client: OnceLock::new() };
-        Ok(Self { app: app.into(), within: WITHIN })
+        Ok(Self { app: app.into(), within: WITHIN, pauses: true })
     }
 
     /// With another time limit than 30 seconds for each request, pauses for the rate limit included.
     pub fn within(&self, within: Duration) -> Self {
-        Self { app: self.app.clone(), within }
+        Self { within, ..self.clone() }
+    }
+
+    /// One that reports a rate limit at once, for a caller that schedules its own retries.
+    pub fn without_pauses(&self) -> Self {
+        Self { pauses: false, ..self.clone() }
     }
 
     /// Whether requests can be verified, with [`Self::receive`].
@@ -148,7 +155,7 @@ impl Slack {
             match timeout_at(deadline, self.attempt(method, token, &body)).await {
                 // An attempt with no time to finish would turn a clear answer into an unknown one.
                 Ok(Err(SlackError::Unsent { retry_after: Some(pause), .. }))
-                    if Instant::now() + pause + self.within / 4 < deadline =>
+                    if self.pauses && Instant::now() + pause + self.within / 4 < deadline =>
                 {
                     sleep(pause).await
                 }

@@ -24,6 +24,8 @@ pub struct SlackConfig {
     pub signing_secret: Option<String>,
     /// For clicks and messages that arrive over Socket Mode.
     pub app_token: Option<String>,
+    /// The agent that answers mentions and direct messages.
+    pub agent: Option<String>,
     /// The default is `https://slack.com/api`.
     pub base_url: Option<String>,
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 
 use onbook_slack::{Slack, SlackConfig};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use url::Url;
 
-use crate::email;
 use crate::http::{Auth, Service};
 use crate::webhook::Webhook;
+use crate::{email, mcp, openapi};
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -26,6 +27,29 @@ pub enum Connection {
         url: String,
         from: String,
     },
+    Openapi {
+        /// A file or a URL.
+        document: String,
+        base_url: String,
+        #[serde(default)]
+        headers: BTreeMap<String, String>,
+        auth: Option<Auth>,
+    },
+    /// Has `url`, with `headers` and `auth`, or else `command`, with `env` and `folder`.
+    Mcp {
+        url: Option<String>,
+        #[serde(default)]
+        headers: BTreeMap<String, String>,
+        auth: Option<Auth>,
+        #[serde(default)]
+        command: Vec<String>,
+        #[serde(default)]
+        env: BTreeMap<String, String>,
+        folder: Option<PathBuf>,
+        /// A tool of this server reports an error only when it has changed nothing.
+        #[serde(default)]
+        definite_errors: bool,
+    },
     Slack(SlackConfig),
     Webhook {
         url: String,
@@ -36,10 +60,26 @@ pub enum Connection {
 }
 
 impl Connection {
+    /// Its paths are written relative to the folder of onbook.yaml.
+    pub(crate) fn relative_to(mut self, workspace: &Path) -> Self {
+        match &mut self {
+            Self::Openapi { document, .. } if !openapi::is_url(document) => {
+                *document = workspace.join(&document).to_string_lossy().into_owned();
+            }
+            Self::Mcp { url: None, folder, .. } => {
+                *folder = Some(workspace.join(folder.as_deref().unwrap_or(Path::new("."))));
+            }
+            _ => {}
+        }
+        self
+    }
+
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Http { .. } => "http",
             Self::Smtp { .. } => "smtp",
+            Self::Openapi { .. } => "openapi",
+            Self::Mcp { .. } => "mcp",
             Self::Slack(_) => "slack",
             Self::Webhook { .. } => "webhook",
         }
@@ -58,6 +98,8 @@ pub(crate) enum Endpoint {
     Http(Box<Service>),
     Smtp(Box<email::Server>),
     Outbox(email::Outbox),
+    Openapi(Box<openapi::Api>),
+    Mcp(Box<mcp::Server>),
     Slack(Slack),
     Webhook(Box<Webhook>),
 }
@@ -70,6 +112,29 @@ impl Endpoint {
             ),
             Connection::Smtp { url, from } => {
                 Self::Smtp(email::Server::new(&parse_url("url", &url, "smtp")?, &from)?.into())
+            }
+            Connection::Openapi { document, base_url, headers, auth } => {
+                let base = parse_url("base_url", &base_url, "http")?;
+                let source = openapi::Source::new(document.trim(), &base, &headers, auth.as_ref())?;
+                Self::Openapi(openapi::Api::new(Service::new(base, &headers, auth.as_ref())?, source).into())
+            }
+            Connection::Mcp { url, headers, auth, command, env, folder, definite_errors } => {
+                let transport = match url {
+                    Some(url) if command.is_empty() && env.is_empty() && folder.is_none() => {
+                        let service = Service::new(parse_url("url", &url, "http")?, &headers, auth.as_ref())?;
+                        mcp::Transport::Http(service.direct().into())
+                    }
+                    None if !command.is_empty() && headers.is_empty() && auth.is_none() => {
+                        mcp::Transport::Stdio(mcp::Program { command, env, folder })
+                    }
+                    _ => {
+                        return Err(
+                            "it takes `url` (with `headers`, `auth`) or `command` (with `env`, `folder`)"
+                                .into(),
+                        );
+                    }
+                };
+                Self::Mcp(mcp::Server::new(transport, definite_errors).into())
             }
             Connection::Slack(config) => Self::Slack(Slack::new(config)?),
             Connection::Webhook { url, secret, headers } => {

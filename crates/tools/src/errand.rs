@@ -1,10 +1,13 @@
 //! Uses of a connection that are no tool's call.
 
+use std::time::Duration;
+
 use jiff::SignedDuration;
-use onbook_flow::{Call, Failure, Outcome, Tool, ToolKind, Type, Value};
+use onbook_flow::{Call, Failure, Json, JsonObject, Outcome, Tool, ToolKind, Type, Value};
 use onbook_slack::Slack;
 
 use crate::connection::Endpoint;
+use crate::retry::Miss;
 use crate::setback::Setback;
 use crate::{Job, Tools, ToolsError, slack};
 
@@ -42,21 +45,47 @@ impl Errand {
     }
 }
 
+/// How one attempt at a notice or an event ended.
+pub struct Sent {
+    pub outcome: Outcome,
+    /// The pause that the receiver asked for.
+    pub retry_after: Option<Duration>,
+}
+
+impl Sent {
+    fn new(job: &Job, ended: Result<Json, Miss>) -> Self {
+        let retry_after = ended.as_ref().err().and_then(|miss| miss.retry_after);
+        Self { outcome: job.outcome(ended.map_err(|miss| miss.setback)), retry_after }
+    }
+}
+
 impl Tools {
     /// Sends a notice once, through a `slack`, `smtp` or `webhook` connection or the outbox, within 30 seconds.
     /// Under the same `key` it has the same Message-ID or `webhook-id`; Slack has no such thing, and would show it
     /// twice. Slack is not given the `subject`.
-    pub async fn notify(&self, via: &str, to: Option<&str>, subject: &str, text: &str, key: &str) -> Outcome {
+    pub async fn notify(&self, via: &str, to: Option<&str>, subject: &str, text: &str, key: &str) -> Sent {
         let to = to.unwrap_or_default();
         let errand = Errand::new(via, true, &[("to", to), ("subject", subject), ("body", text)]);
         let job = Job::new(&errand.0, &errand.1, key, self.limits);
-        job.outcome(match self.endpoints.get(via) {
-            Some(Endpoint::Slack(client)) => slack::post(client, &job, to, text).await,
-            Some(Endpoint::Smtp(server)) => server.send(&job).await,
-            Some(Endpoint::Outbox(outbox)) => outbox.send(&job).await,
-            Some(Endpoint::Webhook(webhook)) => webhook.send(&job).await,
-            _ => Err(Setback::unsent("connection", needs(via, "a notice", "slack`, `smtp` or `webhook"))),
-        })
+        let ended = match self.endpoints.get(via) {
+            Some(Endpoint::Slack(client)) => slack::post(&client.without_pauses(), &job, to, text).await,
+            Some(Endpoint::Smtp(server)) => server.send(&job).await.map_err(Miss::from),
+            Some(Endpoint::Outbox(outbox)) => outbox.send(&job).await.map_err(Miss::from),
+            Some(Endpoint::Webhook(webhook)) => webhook.notify(&job).await,
+            _ => Err(Setback::unsent("connection", needs(via, "a notice", "slack`, `smtp` or `webhook")).into()),
+        };
+        Sent::new(&job, ended)
+    }
+
+    /// Posts `{"type": kind, "data": data}` once through a `webhook` connection, as [`Self::notify`] does a notice.
+    pub async fn post_event(&self, via: &str, kind: &str, data: Json, key: &str) -> Sent {
+        let errand = Errand::new(via, true, &[]);
+        let job = Job::new(&errand.0, &errand.1, key, self.limits);
+        let ended = match self.endpoints.get(via) {
+            Some(Endpoint::Webhook(webhook)) => webhook.send(&job, kind, data).await,
+            _ => Err(Setback::unsent("connection", needs(via, "an event", "webhook")).into()),
+        };
+        Sent::new(&job, ended)
     }
 
     /// Tries a connection, and changes nothing through it.
@@ -70,9 +99,23 @@ impl Tools {
             Some(Endpoint::Webhook(webhook)) => webhook.service.health(&job, &[410]).await,
             Some(Endpoint::Slack(client)) => client.health().await.map_err(Into::into),
             Some(Endpoint::Smtp(server)) => server.health(&job).await,
+            Some(Endpoint::Openapi(api)) => api.health(&job).await,
+            Some(Endpoint::Mcp(server)) => server.operations(&job).await.map(drop),
             Some(Endpoint::Outbox(_)) => Ok(()),
         };
         tried.map_err(|setback| problem(connection, setback.failure))
+    }
+
+    /// What an `mcp` or `openapi` connection offers, as it would be written under `tools:` in agent.yaml.
+    pub async fn operations(&self, connection: &str) -> Result<JsonObject, ToolsError> {
+        let errand = Errand::new(connection, false, &[]);
+        let job = Job::new(&errand.0, &errand.1, "", self.limits);
+        let listed = match self.endpoints.get(connection) {
+            Some(Endpoint::Openapi(api)) => api.operations(&job).await,
+            Some(Endpoint::Mcp(server)) => server.operations(&job).await,
+            _ => return Err(needs(connection, "listing its operations", "mcp` or `openapi")),
+        };
+        listed.map_err(|setback| problem(connection, setback.failure))
     }
 
     pub fn slack(&self, connection: &str) -> Option<&Slack> {

@@ -1,12 +1,17 @@
 //! Carries out the calls that the engine asks for, and says truthfully how each one ended.
 
+#![allow(clippy::result_large_err, reason = "a miss is moved a few times, after a round trip to a service")]
+
 mod connection;
+mod definition;
 mod email;
 mod errand;
 mod function;
 mod http;
 mod json;
 mod knowledge;
+mod mcp;
+mod openapi;
 mod retry;
 mod setback;
 mod slack;
@@ -17,14 +22,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use onbook_flow::{Call, Flow, Json, Outcome, Tool, ToolKind};
+use onbook_flow::{Call, Flow, Json, Op, Outcome, Tool, ToolKind, Value};
 use onbook_models::Embedder;
 use serde::Deserialize;
 use tokio::time::Instant;
 
 pub use connection::Connection;
 use connection::Endpoint;
-pub use errand::is_worth_retrying;
+pub use errand::{Sent, is_worth_retrying};
 use function::Functions;
 pub use http::Auth;
 use knowledge::Knowledge;
@@ -32,6 +37,8 @@ use setback::Setback;
 
 /// The connection that exists, as the outbox, even when it is not configured.
 const MAIL: &str = "mail";
+/// Where questions and notices go when they name no connection. The runtime keeps it.
+const INBOX: &str = "inbox";
 /// Keeps deadlines within what a clock can hold.
 const LONGEST_WITHIN: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -68,7 +75,8 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// Checks the form of each connection. Nothing is connected or loaded until its first use.
+    /// Checks the form of each connection. Nothing is connected or loaded until its first use. Their
+    /// paths are relative to the workspace, which is the folder that holds `data_dir`.
     pub fn new(
         connections: BTreeMap<String, Connection>,
         data_dir: PathBuf,
@@ -77,9 +85,9 @@ impl Tools {
     ) -> Result<Self, ToolsError> {
         let knowledge = Knowledge::new(data_dir.join("knowledge"), embedder);
         let mut endpoints =
-            BTreeMap::from([(MAIL.to_owned(), Endpoint::Outbox(email::Outbox::new(data_dir)))]);
+            BTreeMap::from([(MAIL.to_owned(), Endpoint::Outbox(email::Outbox::new(data_dir.clone())))]);
         for (name, connection) in connections {
-            match Endpoint::new(connection) {
+            match Endpoint::new(connection.relative_to(data_dir.parent().unwrap_or(&data_dir))) {
                 Ok(endpoint) => endpoints.insert(name, endpoint),
                 Err(problem) => return Err(ToolsError::Connection { name, problem }),
             };
@@ -87,9 +95,15 @@ impl Tools {
         Ok(Self { endpoints, functions: Functions::new(), knowledge, limits })
     }
 
-    /// The connections that the flow's tools name and the operator has not configured, in order of name.
+    /// The connections that the flow's tools, notices and questions name and the operator has not configured, in order of name.
     pub fn missing_connections(&self, flow: &Flow) -> Vec<String> {
-        let named: BTreeSet<_> = flow.tools.iter().filter_map(Tool::connection).collect();
+        let vias = flow.code.iter().filter_map(|instruction| match &instruction.op {
+            Op::Notify { via, .. } => Some(via.as_str()),
+            Op::AskPerson(question) => Some(question.via.as_str()),
+            _ => None,
+        });
+        let vias = vias.filter(|via| *via != INBOX);
+        let named: BTreeSet<_> = flow.tools.iter().filter_map(Tool::connection).chain(vias).collect();
         named.into_iter().filter(|name| !self.endpoints.contains_key(*name)).map(Into::into).collect()
     }
 
@@ -111,6 +125,9 @@ impl Tools {
                 }
                 (ToolKind::Http(_), Some(Endpoint::Http(_)))
                 | (ToolKind::Email { .. }, Some(Endpoint::Smtp(_) | Endpoint::Outbox(_)))
+                | (ToolKind::Openapi { .. }, Some(Endpoint::Openapi(_)))
+                | (ToolKind::Mcp { .. }, Some(Endpoint::Mcp(_)))
+                | (ToolKind::Slack { .. }, Some(Endpoint::Slack(_)))
                 | (_, None) => {}
                 _ => return Err(unusable(tool)),
             }
@@ -129,13 +146,18 @@ impl Tools {
             (ToolKind::Http(http), Some(Endpoint::Http(service))) => service.call(job, http).await,
             (ToolKind::Email { .. }, Some(Endpoint::Smtp(server))) => server.send(job).await,
             (ToolKind::Email { .. }, Some(Endpoint::Outbox(outbox))) => outbox.send(job).await,
-            (ToolKind::Http(_) | ToolKind::Email { .. }, _) => {
-                Err(Setback::unsent("connection", unusable(job.tool)))
+            (ToolKind::Openapi { operation, .. }, Some(Endpoint::Openapi(api))) => {
+                api.call(job, operation).await
+            }
+            (ToolKind::Mcp { tool, .. }, Some(Endpoint::Mcp(server))) => server.call(job, tool).await,
+            (ToolKind::Slack { .. }, Some(Endpoint::Slack(client))) => {
+                slack::post(client, job, &job.text("channel"), &job.text("text")).await.map_err(|miss| miss.setback)
             }
             (ToolKind::Function { path, source }, _) => self.functions.call(job, path, source).await,
             (ToolKind::Knowledge { folder, documents }, _) => {
                 self.knowledge.search(job, folder, documents).await
             }
+            _ => Err(Setback::unsent("connection", unusable(job.tool))),
         }
     }
 
@@ -145,7 +167,13 @@ impl Tools {
 }
 
 fn unusable(tool: &Tool) -> ToolsError {
-    let kind = if matches!(tool.kind, ToolKind::Http(_)) { "http" } else { "smtp" };
+    let kind = match tool.kind {
+        ToolKind::Email { .. } => "smtp",
+        ToolKind::Openapi { .. } => "openapi",
+        ToolKind::Mcp { .. } => "mcp",
+        ToolKind::Slack { .. } => "slack",
+        _ => "http",
+    };
     errand::needs(tool.connection().unwrap_or_default(), &format!("`{}`", tool.name), kind)
 }
 
@@ -178,6 +206,15 @@ impl<'a> Job<'a> {
 
     fn outcome(&self, ended: Result<Json, Setback>) -> Outcome {
         ended.map_or_else(|setback| setback.outcome(self), Outcome::Succeeded)
+    }
+
+    /// Those that the tool declares, and that are set.
+    fn arguments(&self) -> BTreeMap<String, Value> {
+        let declared = self.tool.input.iter().filter_map(|field| self.call.args.get_key_value(&field.name));
+        declared
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect()
     }
 
     /// An argument as text; empty when it is absent.

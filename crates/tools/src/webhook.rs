@@ -11,8 +11,8 @@ use serde_json::json;
 use crate::Job;
 use crate::email::fingerprint;
 use crate::http::Service;
-use crate::retry::retry;
-use crate::setback::Setback;
+use crate::retry::Miss;
+use crate::setback::{Reach, Setback};
 
 pub(crate) struct Webhook {
     pub service: Service,
@@ -39,12 +39,15 @@ impl Webhook {
         }
     }
 
-    pub async fn send(&self, job: &Job<'_>) -> Result<Json, Setback> {
+    pub async fn notify(&self, job: &Job<'_>) -> Result<Json, Miss> {
+        let to = Some(job.text("to")).filter(|to| !to.is_empty());
+        self.send(job, "notice", json!({ "to": to, "subject": job.text("subject"), "text": job.text("body") })).await
+    }
+
+    pub async fn send(&self, job: &Job<'_>, kind: &str, data: Json) -> Result<Json, Miss> {
         let id = format!("msg_{}", fingerprint(job.key));
         let timestamp = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().to_string();
-        let to = Some(job.text("to")).filter(|to| !to.is_empty());
-        let data = json!({ "to": to, "subject": job.text("subject"), "text": job.text("body") });
-        let body = json!({ "type": "notice", "data": data }).to_string();
+        let body = json!({ "type": kind, "data": data }).to_string();
         let mut request = self.service.request(Method::POST);
         for (name, value) in [
             ("content-type", "application/json"),
@@ -55,7 +58,8 @@ impl Webhook {
             request.set(name, value).map_err(Setback::input)?;
         }
         request.body = Some(body);
-        retry(job, || self.service.send(job, &request)).await?;
+        let answered = tokio::time::timeout_at(job.deadline, self.service.send(job, &request)).await;
+        answered.map_err(|_| Setback::new(Reach::Unsure, "timeout", job.late()))??;
         Ok(json!({ "id": id }))
     }
 

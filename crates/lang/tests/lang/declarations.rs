@@ -41,7 +41,7 @@ tools:
 #                                                        ^ error: unknown variable | `args.count`
   far: {http: {connection: c, get: "https://example.com/"}}
 #                                  ^ error: whole URL | base_url
-  crm: {mcp: {connection: c}}
+  crm: {widget: card}
 #       ^ error: not in this release
 steps:
   - {call: pay, with: {count: 2}}

@@ -17,7 +17,7 @@ use crate::json::Exact;
 const FRAMING: [&str; 5] = ["connection", "content-length", "host", "transfer-encoding", "upgrade"];
 const UNQUOTABLE: &AsciiSet = &CONTROLS.add(b'"').add(b'\\').add(b'%');
 
-pub(super) const FORM: &str = "application/x-www-form-urlencoded";
+pub(crate) const FORM: &str = "application/x-www-form-urlencoded";
 
 pub(crate) struct Request {
     pub method: Method,
@@ -30,16 +30,12 @@ impl Request {
     pub(super) fn new(service: &Service, job: &Job, http: &Http) -> Result<Self, String> {
         let method: Method = http.method.parse().map_err(|_| format!("`{}` is not a method", http.method))?;
         let placed = placed_arguments(http);
-        let declared = |name: &String| job.tool.input.iter().any(|field| field.name == *name);
-        let rest = (job.call.args.iter())
-            .filter(|(name, value)| declared(name) && !value.is_null() && !placed.contains(*name));
+        let mut rest = job.arguments();
+        rest.retain(|name, _| !placed.contains(name));
         let (query, made) = if matches!(method, Method::GET | Method::HEAD | Method::DELETE) {
-            (target::pairs(rest), None)
+            (target::pairs(&rest), None)
         } else {
-            (
-                Vec::new(),
-                Some(Value::Object(rest.map(|(name, value)| (name.clone(), value.clone())).collect())),
-            )
+            (Vec::new(), Some(Value::Object(rest)))
         };
 
         let mut holes = job.call.holes.iter();

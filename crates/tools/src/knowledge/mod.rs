@@ -2,6 +2,7 @@
 
 mod documents;
 mod index;
+mod packing;
 mod passages;
 mod pdf;
 mod terms;
@@ -99,6 +100,9 @@ impl Knowledge {
                 }
                 None => Ok(None),
             };
+            if by_meaning.is_err() {
+                tracing::warn!("the model for embeddings is slow, so `{folder}` is searched by words alone");
+            }
             let by_meaning = by_meaning.ok().flatten().unwrap_or_default();
             blocking(move || {
                 let cite = |id| {

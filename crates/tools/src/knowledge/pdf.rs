@@ -11,6 +11,7 @@ use pdf_extract::{
 use unicode_normalization::UnicodeNormalization;
 
 use super::documents::tidy;
+use super::packing;
 
 const THREAD: &str = "onbook-pdf";
 const STACK: usize = 64 * 1024 * 1024;
@@ -38,11 +39,13 @@ pub(super) fn pages(bytes: &[u8]) -> Result<Vec<String>, String> {
 }
 
 fn extract(bytes: &[u8]) -> Result<Vec<String>, String> {
+    packing::check_tables(bytes)?;
     let mut document = Document::load_mem(bytes).map_err(damaged)?;
     if document.is_encrypted() {
         document.decrypt("").map_err(|_| "it needs a password")?;
     }
     blank_images(&mut document);
+    packing::check_streams(&document)?;
     let forms = Forms::new(&document);
     if !document.page_iter().all(|page| forms.is_finite(page)) {
         return Err(damaged("its pages contain themselves"));
@@ -59,11 +62,11 @@ fn damaged(cause: impl std::fmt::Display) -> String {
     format!("it is not a readable PDF ({cause}); export it again, or convert it to text")
 }
 
-/// The library would read their pixels as drawing instructions.
+/// The library would read their pixels as drawing instructions. Attachments, which may be large, go too.
 fn blank_images(document: &mut Document) {
     for object in document.objects.values_mut() {
         if let Object::Stream(stream) = object
-            && is_a(&stream.dict, b"Image")
+            && (is_a(&stream.dict, b"Image") || stream.dict.has_type(b"EmbeddedFile"))
         {
             stream.set_plain_content(Vec::new());
         }

@@ -30,6 +30,10 @@ pub(super) struct Meanings {
     failed_at: Mutex<Option<Instant>>,
 }
 
+fn report(fault: impl std::fmt::Display) {
+    tracing::warn!("the model for embeddings failed, so knowledge is searched by words alone: {fault}");
+}
+
 impl Meanings {
     pub fn new(embedder: Arc<dyn Embedder>, index: Arc<Index>, cache: PathBuf) -> Arc<Self> {
         Arc::new(Self { embedder, index, cache, vectors: OnceLock::new(), failed_at: Mutex::new(None) })
@@ -39,7 +43,8 @@ impl Meanings {
         let query =
             Some(query[..query.floor_char_boundary(QUERY_BYTES)].trim()).filter(|text| !text.is_empty())?;
         self.vectors().await?;
-        let query = Vector::new(self.embedder.embed(&[query.to_owned()]).await.ok()?.first()?);
+        let query =
+            Vector::new(self.embedder.embed(&[query.to_owned()]).await.map_err(report).ok()?.first()?);
         let ranked = blocking(move || {
             let scores = self.vectors.get().into_iter().flatten().map(|vector| vector.cosine(&query));
             Ok(best((0..).zip(scores), CANDIDATES))
@@ -56,7 +61,10 @@ impl Meanings {
                 if this.vectors.get().is_none() && failed_at.is_none_or(|at| at.elapsed() >= REST) {
                     match this.load().await {
                         Ok(vectors) => drop(this.vectors.set(vectors)),
-                        Err(_) => *failed_at = Some(Instant::now()),
+                        Err(fault) => {
+                            report(fault);
+                            *failed_at = Some(Instant::now());
+                        }
                     }
                 }
             });

@@ -25,6 +25,10 @@ fn a_bad_connection_is_explained_without_its_credentials() {
         (http("me:hunter2@a.test"), "connection `c`: `base_url` must start with `http://` or `https://`"),
         (http("https://me:hunter2#@a.test"), "percent-encode"),
         (json!({"kind": "http", "base_url": "http://a.test", "headers": {"A": "hunter2\nx"}}), "line break"),
+        (json!({"kind": "mcp", "url": "http://a.test", "command": ["hunter2"]}), "takes `url`"),
+        (json!({"kind": "webhook", "url": "http://a.test", "secret": "hunter2!"}), "base64"),
+        (json!({"kind": "slack", "bot_token": "xapp-hunter2"}), "`xoxb-`"),
+        (json!({"kind": "slack", "bot_token": "x", "secret": "hunter2"}), "unknown field `secret`"),
         (smtp("smtp://hunter2@a.test", "a@a.test"), "no password"),
         (smtp("smtp://me:hunter2@a.test?ssl=1", "a@a.test"), "`?tls=required`"),
         (smtp("smtps://me:hunter2@a.test", "help"), "`from` is not an email address"),
@@ -68,4 +72,16 @@ fn the_outbox_is_reported_only_when_mail_goes_there() {
     assert_eq!(unconfigured.outbox(&flow(&[])), None);
     let configured = load(json!({"mail": {"kind": "smtp", "url": "smtp://a.test", "from": "a@a.test"}}));
     assert_eq!(configured.unwrap().outbox(&mails), None);
+}
+
+#[tokio::test]
+async fn every_use_of_a_missing_connection_is_explained_on_any_thread() {
+    let uses = tokio::spawn(async {
+        let tools = load(json!({})).unwrap();
+        mentions(tools.health("crm").await.unwrap_err(), "not under `connections`");
+        mentions(tools.operations("crm").await.unwrap_err(), "`kind: mcp` or `openapi`");
+        mentions(failed(tools.notify("crm", None, "", "Hello", "k").await.outcome), "a notice needs it");
+        failed(Request::new("GET /a", json!({})).on(&tools, "k").await);
+    });
+    uses.await.unwrap();
 }

@@ -77,10 +77,10 @@ impl Request {
     }
 }
 
-const OK: &str = "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\nfine";
-const JSON: &str = "content-type: application/json\r\n";
+pub const OK: &str = "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\nfine";
+pub const JSON: &str = "content-type: application/json\r\n";
 
-fn answer(status: u16, headers: &str, body: &str) -> String {
+pub fn answer(status: u16, headers: &str, body: &str) -> String {
     format!(
         "HTTP/1.1 {status} X\r\nconnection: close\r\n{headers}content-length: {}\r\n\r\n{body}",
         body.len()

@@ -1,4 +1,5 @@
 use std::fs;
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
@@ -264,4 +265,29 @@ async fn words_alone_answer_while_the_embedder_is_down_or_stalled() {
     embedder.stalled.store(true, SeqCst);
     let hurried = Tool { within: SignedDuration::from_secs(3), ..tool };
     mentions(agent.search(&hurried, "delivery").await, "within a week");
+}
+
+#[tokio::test]
+async fn a_pdf_that_unpacks_to_too_much_is_refused() {
+    let deflate = |data: &[u8]| {
+        let mut packed = Vec::new();
+        flate2::read::ZlibEncoder::new(data, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+        packed
+    };
+    let packed = deflate(&deflate(&vec![0; 40 << 20]));
+    let plain = pdf(&[&printed("Hello")], "");
+    let mut document = pdf_extract::Document::load_mem(&plain).unwrap();
+    let page = document.get_object_mut((7, 0)).unwrap().as_stream_mut().unwrap();
+    page.dict.set("Filter", vec!["FlateDecode".into(), "FlateDecode".into()]);
+    page.set_content(packed.clone());
+    let mut in_page = Vec::new();
+    document.save_to(&mut in_page).unwrap();
+    let table = b"\n9 0 obj\n<</Type /ObjStm /Filter [/FlateDecode /FlateDecode]>>\nstream\n";
+    for bytes in [in_page, [&plain[..], table, &packed, b"\nendstream"].concat()] {
+        let folder = TempDir::new().unwrap();
+        let tools =
+            Tools::new(Default::default(), folder.path().join("data"), None, Default::default()).unwrap();
+        let flow = flow(&[knowledge_tool(folder.path(), &[("big.pdf", bytes)])]);
+        mentions(tools.prepare(&flow, folder.path()).await.unwrap_err(), "unpacks to more");
+    }
 }

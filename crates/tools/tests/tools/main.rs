@@ -1,3 +1,4 @@
+mod auth;
 mod backend;
 mod connections;
 mod email;
@@ -5,5 +6,8 @@ mod fixtures;
 mod function;
 mod http;
 mod knowledge;
+mod mcp;
 mod mocks;
+mod notices;
+mod openapi;
 mod smtp;

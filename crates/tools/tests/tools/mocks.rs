@@ -1,11 +1,12 @@
 //! Servers on loopback for the tests to call, and ways to look at what came of it.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use onbook_flow::{Failure, Json, Outcome};
+use onbook_flow::{Failure, Json, JsonObject, Outcome, Tool};
 use onbook_tools::{ToolLimits, Tools};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
@@ -128,13 +129,18 @@ pub struct Python {
 }
 
 impl Python {
-    /// `None`, and says so, where Python or that module is not installed.
-    pub fn start(module: &str, args: &[&str]) -> Option<Self> {
+    /// Says that the test is skipped where Python or that module is not installed.
+    pub fn has(module: &str) -> bool {
         let probe = Command::new("python3").args(["-c", &format!("import {module}")]).output();
-        if !probe.is_ok_and(|output| output.status.success()) {
+        let has = probe.is_ok_and(|output| output.status.success());
+        if !has {
             eprintln!("skipped: this test needs python3 with {module}");
-            return None;
         }
+        has
+    }
+
+    pub fn start(module: &str, args: &[&str]) -> Option<Self> {
+        Self::has(module).then_some(())?;
         let mut child = Command::new("python3").args(args).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
@@ -154,4 +160,11 @@ impl Drop for Python {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// What the compiler makes of these definitions, by name.
+pub fn compiled(tools: JsonObject) -> BTreeMap<String, Tool> {
+    let compiled = onbook_lang::compile_str(&serde_json::json!({"name": "a", "tools": tools}).to_string());
+    let flow = compiled.flow.unwrap_or_else(|| panic!("{:?}", compiled.diagnostics));
+    flow.tools.iter().map(|tool| (tool.name.clone(), tool.clone())).collect()
 }

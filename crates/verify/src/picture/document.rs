@@ -101,6 +101,11 @@ impl<'a> Page<'a> {
                     )
                 }
                 ToolKind::Email { connection } => format!("email on {connection}"),
+                ToolKind::Openapi { connection, operation: name }
+                | ToolKind::Mcp { connection, tool: name } => {
+                    format!("{name} on {connection}")
+                }
+                ToolKind::Slack { connection } => format!("Slack message on {connection}"),
                 ToolKind::Function { path, .. } => format!("function {path}"),
                 ToolKind::Knowledge { folder, .. } => format!("search of {folder}"),
             };
