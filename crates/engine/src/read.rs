@@ -100,9 +100,10 @@ impl Probe {
         self.feed(Input::Understood { effect, understanding })
     }
 
-    /// Whether the reply has been understood, and the question is not put again for want of a usable answer.
+    /// Whether the reply has been understood, and has given something if anything was asked for.
     pub fn is_sure(&self) -> bool {
-        self.request.is_none() && !self.trace.iter().any(|event| matches!(event, Trace::Missed(..)))
+        let missed = self.trace.iter().any(|event| matches!(event, Trace::Missed(..)));
+        self.request.is_none() && !missed && (self.row.asking.is_empty() || !self.values().is_empty())
     }
 
     /// What the reply gave.
@@ -116,8 +117,9 @@ impl Probe {
             }
         }
         let took = |port| self.trace.contains(&Trace::Took(QUESTION, port));
-        // A reply that changes what was read back has declined it.
-        if self.row.is_confirmation() && (took(Port::Yes) || took(Port::Declined) || !values.is_empty()) {
+        // A reply that changes what was read back, or calls the whole thing off, has declined it.
+        let declined = took(Port::Declined) || !values.is_empty() || self.session.status().is_over();
+        if self.row.is_confirmation() && (took(Port::Yes) || declined) {
             values.insert(CONFIRMED.to_owned(), took(Port::Yes).into());
         }
         values

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use jiff::ZonedDateTime;
 use onbook_flow::Type;
-use onbook_words::{Setting, agreement, read_grounded, read_reply};
+use onbook_words::{Setting, Wanted, agreement, elaborated_answer, pick_values, read_grounded, read_reply};
 
-const REPEATED: [&str; 12] = [
+const REPEATED: [&str; 16] = [
     "a ",
     "1 ",
     "100 ",
@@ -20,6 +20,10 @@ const REPEATED: [&str; 12] = [
     "in a day ",
     "water ",
     "not the ",
+    "4, no, ",
+    "mil ",
+    "zweihundert",
+    "l'",
 ];
 
 fn time(rounds: u32, run: impl Fn()) -> Duration {
@@ -48,6 +52,23 @@ fn main() {
     report("agreement", "Yes, that's right. What's their address?", |reply| {
         black_box(agreement(reply, "Pay $40 to Landlord?", "en-US"));
     });
+    let wanted = [("guests", Type::Integer), ("day", Type::Date), ("time", Type::Time)]
+        .map(|(name, ty)| Wanted { name, description: Some("Of the booking"), ty, asked: true });
+    report("several values", "No, make it two guests on Friday at 7 pm", |reply| {
+        black_box(pick_values(reply, "Shall I book it?", &wanted, true, setting));
+    });
+    report("elaborated no", "No, I don't want to book it right now", |reply| {
+        black_box(elaborated_answer(reply, "Shall I book it?", &wanted, "en-US"));
+    });
+    for (locale, reply) in [
+        ("es-ES", "el cuatro de marzo"),
+        ("fr-FR", "le quatre mars"),
+        ("de-DE", "am vierundzwanzigsten März"),
+    ] {
+        report(locale, reply, |reply| {
+            _ = black_box(read_grounded(reply, reply, &Type::Date, Setting { locale, ..setting }))
+        });
+    }
     let options = ["Landlord", "Water", "Electricity"].map(String::from).into();
     for (ty, reply, words) in [
         (Type::Integer, "um, forty five please", "45"),

@@ -55,6 +55,10 @@ pub fn phrases(text: &Text, question: &Text) -> Vec<Phrase> {
             _ if conditional => Some(Move::Reserve),
             Some(Move::Action) if undone.is_empty() && text.has(end, &vocab::OBJECT) => Some(Move::Approval),
             Some(Move::Action) => None,
+            // "To me" is nothing in "sounds good to me", and a new recipient in "send it to me".
+            Some(Move::Neutral) if end > at + 1 && text.follows(at + 1, &vocab::REDIRECTION) => {
+                Some(Move::Reserve)
+            }
             Some(Move::Limit) => (!enquires).then_some(Move::Reserve),
             Some(Move::Undoing) if undone.contains(&text.key(at)) && !offers_choice => Some(Move::Undoing),
             Some(Move::Undoing) => Some(Move::Reserve),
@@ -92,6 +96,18 @@ pub fn read(reply: &str, question: &str, locale: &str) -> Agreement {
         return Agreement::No;
     }
     if has(Move::Reserve) || has(Move::Closing) || text.has_anywhere(&vocab::DOUBTING) {
+        return Agreement::Unclear;
+    }
+    // After "Would you like to book?", "okay, thanks" may be leave-taking, as "yes, thanks" is after "Anything else?".
+    let acknowledges = |phrase: &Phrase| {
+        phrase.does == Some(Move::Okay)
+            || (phrase.tokens.len() == 1 && text.has(phrase.tokens.start, &vocab::PRAISE))
+    };
+    let only_acknowledges = question.has_anywhere(&vocab::OFFER)
+        && phrases.iter().filter(|phrase| phrase.agrees()).all(acknowledges);
+    if text.has_anywhere(&vocab::THANKING)
+        && (only_acknowledges || question.has_anywhere(&vocab::ANYTHING_ELSE))
+    {
         return Agreement::Unclear;
     }
     // The agreement must come first, before any question or unknown word.

@@ -103,6 +103,9 @@ pub fn clock_at(text: &Text, at: usize, locale: Locale) -> Option<Clock> {
     let mut clock = around_hour_at(text, at).or_else(|| face_at(text, at, locale))?;
     let oclock = text.after(clock.end, &vocab::OCLOCK);
     if let Some(end) = oclock {
+        // "9h" is written on the 24-hour clock, and "12 Uhr" is noon.
+        let written = text.glued(clock.end) && clock.hour >= 7;
+        clock.settled |= (written || clock.hour == 12) && locale.assumes_24_hours();
         (clock.end, clock.bare) = (end, false);
     }
     let named = text.has(at, &vocab::NAMED_HOURS);

@@ -1,4 +1,4 @@
-//! Cuts numbers that are written as one word into their words: "drei|hundert|vier|und|zwanzig".
+//! Cuts numbers and days that are written as one word into their words: "drei|hundert|vier", "Freitag|abend".
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
@@ -23,7 +23,9 @@ fn pieces(language: Language) -> Option<&'static HashSet<String>> {
         let numbers =
             [&vocab::CARDINALS, &vocab::HUNDREDS, &vocab::SCALES, &vocab::ORDINALS, &vocab::ORDINAL_SCALES];
         let words = numbers.into_iter().flat_map(|lexicon| lexicon.words(language));
-        words.chain(vocab::NUMBER_PIECES.words(language)).collect()
+        let days = vocab::WEEKDAYS.words(language).chain(vocab::DAY_PARTS.words(language));
+        let days = days.filter(|_| language == Language::German);
+        words.chain(vocab::NUMBER_PIECES.words(language)).chain(days).collect()
     }))
 }
 

@@ -75,6 +75,13 @@ impl Calendar<'_> {
 
     fn anchor_at(&self, at: usize) -> Option<Days> {
         let start = self.text.skip(at, &vocab::THE);
+        if let Some(((month, nth, weekday), end)) = self.text.find(start, &vocab::US_HOLIDAYS)
+            && self.locale.region() == "US"
+        {
+            return Some(self.in_year_at(end, |year| {
+                civil(year, month.into(), 1)?.nth_weekday_of_month(nth, weekday).ok()
+            }));
+        }
         if let Some((days, end)) = self.text.find(start, &vocab::EASTER_DAYS) {
             return Some(self.in_year_at(end, |year| shifted(easter(year)?, Unit::Day, days)));
         }
@@ -83,6 +90,14 @@ impl Calendar<'_> {
         {
             return Some(Days::new([shifted(self.today, Unit::Day, days)], end));
         }
+        // "next month on the 20th"
+        let in_month = || {
+            let (months, next) = self.relative_at(at, Unit::Month)?;
+            let next = self.text.skip(self.text.skip_mark(next, ","), &vocab::ON);
+            let (day, _, end) = self.day_at(self.text.after(next, &vocab::THE)?)?;
+            let first = shifted(self.today.first_of_month(), Unit::Month, months)?;
+            Some(Days::new([civil(first.year().into(), first.month().into(), day)], end))
+        };
         let directed = || {
             let (which, next) = self
                 .text
@@ -96,6 +111,7 @@ impl Calendar<'_> {
             .or_else(|| self.weekday_at(start))
             .or_else(|| self.dated_at(at))
             .or_else(directed)
+            .or_else(in_month)
     }
 
     /// "in four working days". Only weekends are left out, not holidays.
@@ -110,7 +126,11 @@ impl Calendar<'_> {
     /// "in two weeks", "3 days ago", "a week from Friday", "the day before March 4".
     fn offset_at(&self, at: usize) -> Option<Days> {
         let text = self.text;
-        let (direction, start) = direction_at(text, at);
+        // "heute in zwei Wochen"
+        let today = text
+            .find(at, &vocab::NAMED_DAYS)
+            .filter(|(days, next)| *days == 0 && text.has(*next, &vocab::IN));
+        let (direction, start) = direction_at(text, today.map_or(at, |(_, next)| next));
         let (mut parts, mut end) = (Vec::new(), start);
         while let Some((unit, count, next)) = length_at(
             text,
@@ -180,6 +200,12 @@ impl Calendar<'_> {
         }
         if let Some((weeks, end)) = self.relative_at(end, Unit::Week) {
             return Some(self.in_week(weekday, weeks, end));
+        }
+        // "Monday, two weeks from now" is the Monday of that week.
+        if let Some((Unit::Week, weeks, next)) = length_at(text, text.skip_mark(end, ","), self.locale)
+            && let Some((sign, end)) = text.find(next, &vocab::FROM_NOW).filter(|_| which.is_none())
+        {
+            return Some(self.in_week(weekday, sign * weeks, end));
         }
         if self.is_qualified(at, end) {
             return Some(Days { weak: true, ..Days::new([], end) });
@@ -287,10 +313,12 @@ impl Calendar<'_> {
             return Days::new(self.centuries(year).map(|year| pick(year?)), marked + 1);
         }
         // In "1er avril 78", the number can be no day, hour or likely count.
-        let closes =
-            !text.is_term(at + 1) && !text.glued(at + 2) && text.has(at.wrapping_sub(1), &vocab::MONTHS);
-        if let Some(year) = text.digits(at, 2..=2).filter(|year| *year > 31 && closes) {
-            return Days::new(self.centuries(year).map(|year| pick(year?)), at + 1);
+        let closes = !text.is_term(start + 1)
+            && !text.glued(start + 2)
+            && text.has(at.wrapping_sub(1), &vocab::MONTHS);
+        let is_year = |year: &i64| if start == at { *year > 31 } else { text.has(at, &vocab::OF) };
+        if let Some(year) = text.digits(start, 2..=2).filter(|year| closes && is_year(year)) {
+            return Days::new(self.centuries(year).map(|year| pick(year?)), start + 1);
         }
         // Eight years reach a 29 February from anywhere.
         self.nearest(8, at, |years| pick(this_year + years))
@@ -365,6 +393,9 @@ impl Calendar<'_> {
             || (matches!(text.language, Language::Spanish | Language::French)
                 && text.follows(start, &vocab::WEEKDAYS));
         let pick = |first: Date| civil(first.year().into(), first.month().into(), day);
+        if let Some((month, next)) = self.counted_month_at(end).filter(|_| ordinal) {
+            return Some(self.in_year_at(next, |year| civil(year, month, day)));
+        }
         // "16. Nov. 2016", but not "I need 2. March is fine".
         let dotted = text.glued(end)
             && text.key(end) == "."
@@ -375,8 +406,10 @@ impl Calendar<'_> {
             &vocab::OF,
         );
         // In "for 2 March 4" the month goes with the day after it.
-        let taken =
-            !ordinal && !text.glued(next) && self.month_at(next).is_some() && self.dated_at(next).is_some();
+        let taken = !ordinal
+            && !text.glued(next)
+            && self.month_at(next).is_some()
+            && self.dated_at(next).is_some_and(|days| !days.dates.is_empty());
         if let Some(days) = self
             .in_month_at(next, pick)
             .filter(|_| !taken && (ordinal || text.has(next, &vocab::MONTHS) || start > at))
@@ -402,6 +435,17 @@ impl Calendar<'_> {
             None => days,
         };
         Some(Days { weak: start == at || text.is(start, Kind::Word), ..days })
+    }
+
+    /// German names a month by its place too: "am vierten dritten", "am 4. 3.".
+    fn counted_month_at(&self, at: usize) -> Option<(i64, usize)> {
+        let text = self.text;
+        let dotted = || {
+            Some((text.digits(at, 1..=2)?, at + 2)).filter(|_| text.key(at + 1) == "." && !text.glued(at + 2))
+        };
+        ordinal_at(text, at)
+            .or_else(dotted)
+            .filter(|(month, _)| text.language == Language::German && *month <= 12)
     }
 
     fn month_near(&self, at: usize) -> Option<i64> {
@@ -434,7 +478,7 @@ pub fn direction_at(text: &Text, at: usize) -> (Option<i64>, usize) {
 pub fn length_at(text: &Text, at: usize, locale: Locale) -> Option<(Unit, i64, usize)> {
     let (count, next) = match number_at(text, at, locale) {
         Some(number) => (i32::try_from(number.value.filter(|value| value.is_integer())?).ok()?, number.end),
-        None => (1, text.after(at, &vocab::ONE)?),
+        None => (1, text.after(at, &vocab::ONE).filter(|next| !text.follows(*next, &vocab::FRACTIONS))?),
     };
     let ((unit, size), end) = text.find(next, &vocab::UNITS)?;
     (!text.has(end, &vocab::ADDED_FRACTIONS)).then_some((unit, i64::from(count) * size, end))

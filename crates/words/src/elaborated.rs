@@ -27,7 +27,7 @@ pub fn read(reply: &str, question: &str, wanted: &[Wanted], locale: &str) -> Opt
     let (text, asked) = (Text::new(reply, language), Text::new(question, language));
     let telling = wanted.iter().flat_map(|variable| match &variable.ty {
         Type::Choice(options) => options.iter().map(String::as_str).collect(),
-        Type::YesNo => vec![variable.name],
+        Type::YesNo => vec![variable.name, variable.description.unwrap_or_default()],
         _ => Vec::new(),
     });
     let described =
@@ -46,6 +46,8 @@ pub fn read(reply: &str, question: &str, wanted: &[Wanted], locale: &str) -> Opt
     let phrases = agreement::phrases(&text, &asked);
     match answer {
         _ if phrases.iter().any(|phrase| reply.may_tell(phrase)) => None,
+        // After "Anything else?", the other words are the request.
+        Agreement::YesAndMore if asked.has_anywhere(&vocab::ANYTHING_ELSE) => None,
         Agreement::YesAndMore => reply.only_agrees(&phrases).then_some(Agreement::Yes),
         _ => reply.only_refuses(&phrases).then_some(Agreement::No),
     }
@@ -102,13 +104,18 @@ impl Elaboration<'_> {
         let opens_with_no = first.is_some_and(|phrase| {
             phrase.does == Some(Move::No) || text.has(phrase.tokens.start, &vocab::NOTHING_MORE)
         });
-        let (mut negated, mut thanked, mut idle_until) = (false, false, 0);
+        let (mut negated, mut denied, mut thanked, mut idle_until) = (false, false, false, 0);
         opens_with_no
             && phrases.iter().all(|phrase| {
                 let at = phrase.tokens.start;
                 if text.is_mark(at, ".,;!") || text.has(at, &vocab::CONJUNCTION) {
-                    (negated, thanked) = (false, false);
+                    (negated, denied, thanked) = (false, false, false);
                 }
+                // "Nothing is wrong" refuses nothing.
+                if denied && phrase.does == Some(Move::No) && phrase.tokens.len() == 1 {
+                    return false;
+                }
+                denied |= phrase.does == Some(Move::Negation);
                 negated |=
                     phrase.refuses() && phrase.tokens.clone().any(|at| text.has(at, &vocab::EXCLUDING));
                 thanked |= phrase.tokens.clone().any(|at| text.has(at, &vocab::THANKING));

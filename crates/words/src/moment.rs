@@ -73,7 +73,7 @@ fn stamp_at(text: &Text, at: usize) -> Option<(Timestamp, usize)> {
 
 /// "now", "in two hours", "ten minutes ago".
 fn soon_at(text: &Text, at: usize, now: &ZonedDateTime, locale: Locale) -> Option<(Timestamp, usize)> {
-    if let Some(end) = text.after(at, &vocab::NOW) {
+    if let Some(end) = text.after(at, &vocab::NOW).filter(|_| !text.follows(at, &vocab::FROM_DATE)) {
         return Some((now.timestamp(), end));
     }
     let minutes_at = |at| {

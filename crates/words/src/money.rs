@@ -66,8 +66,9 @@ pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> 
         end = next;
     }
     let bare_end = end;
-    // A sign that touches the digits after it belongs to them.
-    if !(text.is(end, Kind::Mark) && text.glued(end + 1) && text.is(end + 1, Kind::Digits)) {
+    // A sign that touches only the digits after it belongs to them. In "10€50" it is the decimal mark.
+    let is_point = text.glued(end) && text.digits(end + 1, 2..=2).is_some() && prefixed == unsigned;
+    if is_point || !(text.is(end, Kind::Mark) && text.glued(end + 1) && text.is(end + 1, Kind::Digits)) {
         let hyphen = text.joins(end, "-")
             && text.is(end + 1, Kind::Word)
             && currency_at(text, end + 1, wanted).is_some();
@@ -82,7 +83,7 @@ pub fn span_at(text: &Text, at: usize, wanted: Option<&str>, locale: Locale) -> 
     if text.has(end, &vocab::PERCENT) {
         return Some(Span::new(at..end + 1, Reading::Invalid).only(Evidence::Partial, true));
     }
-    if let Some((codes, next)) = text.find(end, &vocab::CENTS).filter(|_| named.is_empty()) {
+    if let Some((codes, next)) = text.find(end, &vocab::CENTS).filter(|_| prefixed == unsigned) {
         named.push(codes);
         (value, end) = (value.map(|cents| (cents / Decimal::ONE_HUNDRED).normalize()), next);
     } else if let Some((cents, codes, next)) = cents_at(text, end, end > bare_end) {
@@ -125,7 +126,9 @@ fn amount_at(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     if text.has(at, &vocab::LOOSE_COUNTS) {
         number.evidence = Evidence::Partial;
     }
-    if let Some((scale, end)) = text.find(number.end, &vocab::MONEY_SCALES).filter(|_| text.glued(number.end))
+    if let Some((scale, end)) = text
+        .find(number.end, &vocab::MONEY_SCALES)
+        .filter(|(_, end)| text.glued(number.end) || currency_at(text, *end, None).is_some())
     {
         number.value = number.value.and_then(|value| Some(value.checked_mul(scale.into())?.normalize()));
         number.end = end;

@@ -103,6 +103,7 @@ pub fn ordinal_at(text: &Text, at: usize) -> Option<(i64, usize)> {
 /// Number words of which the last is an ordinal: "two hundred and first", "trigésimo segundo".
 fn spelled_ordinal_at(text: &Text, start: usize) -> Option<(i64, usize)> {
     let (mut parts, mut room, mut at, mut found) = (Vec::<i64>::new(), i64::MAX, start, None);
+    at = text.after(at, &vocab::ONE).filter(|next| text.has(*next, &vocab::SCALES)).unwrap_or(at);
     while at < start + LONGEST_NUMERAL {
         let ordinal = || {
             let compound = |(first, next)| joined(text, first, next, &vocab::ORDINALS);
@@ -164,6 +165,12 @@ fn first_term(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     if !text.is(at, Kind::Word) {
         return numeral_at(text, at, locale);
     }
+    if let Some((hundredths, end)) = text
+        .find(at, &vocab::FRACTIONS)
+        .filter(|(_, end)| text.has(*end, &vocab::SCALES) || text.has(*end, &vocab::CURRENCIES))
+    {
+        return Some(Number::plain(Decimal::new(hundredths, 2), end));
+    }
     let loose = text.find(at, &vocab::LOOSE_COUNTS);
     if let Some((value, end)) = term_at(text, at).filter(|(_, end)| loose.is_none_or(|loose| loose.1 <= *end))
     {
@@ -176,20 +183,16 @@ fn first_term(text: &Text, at: usize, locale: Locale) -> Option<Number> {
     if spoken_decimals(text, at).is_some() {
         return Some(Number::plain(0, at));
     }
-    if let Some((hundredths, end)) = text.find(at, &vocab::MIXED_NUMBERS) {
+    if let Some((hundredths, end)) = text.find(at, &vocab::IDIOMS) {
         return Some(Number::plain(Decimal::new(hundredths, 2).normalize(), end));
     }
+    // A scale on its own counts once ("hundred and five", "mil"), unless it is inexact ("a few hundred").
     let opens = match text.language {
         Language::English => at == 0 && text.key(at).len() > 5,
         _ => text.key(at).len() > 2 && !text.follows(at, &vocab::VAGUE),
     };
-    let (value, end) = match text.find(at, &vocab::FRACTIONS) {
-        Some((hundredths, end)) => (Decimal::new(hundredths, 2), end),
-        // A scale on its own counts once ("hundred and five", "mil"), unless it is inexact ("a few hundred").
-        None if opens && text.has(at, &vocab::SCALES) => (Decimal::ONE, at),
-        None => (Decimal::ONE, text.after(at, &vocab::ONE)?),
-    };
-    text.has(end, &vocab::SCALES).then(|| Number::plain(value, end))
+    let end = if opens && text.has(at, &vocab::SCALES) { at } else { text.after(at, &vocab::ONE)? };
+    text.has(end, &vocab::SCALES).then(|| Number::plain(1, end))
 }
 
 /// Carries on from a number's first term through its scales and fractions, moving `at` past them.
@@ -207,6 +210,9 @@ fn scaled(text: &Text, first: Decimal, at: &mut usize, locale: Locale) -> Option
         if counts_in_thousands(ceiling, scale) {
             let thousands = total % Decimal::from(scale);
             (total, group) = (total - thousands, group.checked_add(thousands)?);
+        } else if scale == 100 && text.language != Language::English && group >= Decimal::from(20) {
+            // "Cinquante cents" counts no hundreds.
+            break;
         } else if scale >= ceiling || (scale < 1000 && last_scale == scale) {
             break;
         }

@@ -75,6 +75,7 @@ pub fn pick(
         return None;
     }
     let text = Text::new(reply, language);
+    let changes = text.has_anywhere(&vocab::CHANGE);
     let values = values(&text, wanted, setting).filter(|values| !values.is_empty())?;
     let topic =
         |variable: &Wanted| Topic::new([variable.name, variable.description.unwrap_or_default()], language);
@@ -89,9 +90,14 @@ pub fn pick(
             values[index..].iter().map(|(next, _)| next.tokens.start).find(|at| *at >= span.tokens.end);
         let variable = reply.owner(span, fitting, from.min(span.tokens.start), next.is_none())?;
         let (ty, words) = (&wanted[variable].ty, text.written(span.tokens.clone()));
-        // The engine grounds these words as it would a model's.
-        let stands = !is_excluded(&text, &span.tokens, ty)
-            && grounded::read(words, text.source, ty, setting) == span.reading;
+
+        let start = span.tokens.start;
+        let bounded =
+            text.follows(start, &vocab::BOUNDING) || (text.follows(start, &vocab::ONTO) && !changes);
+        let stands = !bounded && !is_excluded(&text, &span.tokens, ty)
+
+// The engine will ground these words as it does a model's.
+&& grounded::read(words, text.source, ty, setting) == span.reading;
         if !stands || picked.iter().any(|(earlier, _)| *earlier == variable) {
             return None;
         }
@@ -266,7 +272,19 @@ impl Reply<'_> {
                 && text.is_capitalised(at)
                 && !text.has(at, &vocab::STOP_WORDS)
                 && !text.has(at, &vocab::COURTESY);
-            if asks || named || (agrees && (self.read_back || answers_other())) {
+            // In "sorry, Friday works", Friday may be what was read back.
+            let approves = self.read_back
+                && text.after(at, &vocab::TAIL).is_some_and(|end| {
+                    (at..end).any(|at| {
+                        matches!(text.find(at, &vocab::MOVES), Some((Move::Approval | Move::Okay, _)))
+                    })
+                });
+            if asks
+                || named
+                || approves
+                || text.has(at, &vocab::COMPLICATING)
+                || (agrees && (self.read_back || answers_other()))
+            {
                 return false;
             }
             let carriers = [

@@ -45,6 +45,7 @@ fn an_answer_may_give_more_than_was_asked() {
         tomorrow, for two people, with a sea view => {"check_in_date": "2027-03-04", "guests": 2, "view": "Sea"}
         I check out tomorrow ;; tomorrow in Paris ;; tomorrow with breakfast ;; tomorrow for 2 ;; tomorrow for 2 nights => null
         not tomorrow ;; tomorrow? ;; tomorrow or Friday ;; tomorrow at 3 ;; tomorrow, no sea view ;; from tomorrow to Friday => null
+        I have an appointment tomorrow ;; by tomorrow ;; up to tomorrow ;; tomorrow, me and two people => null
         is tomorrow at 3 pm ok ;; tomorrow before 3 pm ;; February 30 ;; next Friday ;; two people => null
     "#,
     );
@@ -85,12 +86,13 @@ fn a_read_back_is_answered_or_corrected() {
         read_back,
         r#"
         yes ;; yes, please book the room ;; sure, I'd like to make the reservation => {"confirmed": true}
-        no ;; no, I don't want to book it right now ;; no thanks, you've been very helpful ;; no, maybe later => {"confirmed": false}
+        no ;; no, I don't want to book it right now ;; no thanks, you've been very helpful ;; no, maybe later ;; never mind => {"confirmed": false}
         no, make it 7 pm ;; actually 7 pm please => {"confirmed": false, "time": "19:00"}
         no, 2 rooms on March 6 => {"confirmed": false, "rooms": 2, "check_in_date": "2027-03-06"}
         no, make it 7 ;; 7 pm ;; yes, 7 pm ;; no, not 7 pm ;; no, I don't want 7 pm ;; no, 7 pm? ;; no, 7 pm in Paris => null
         yes, book the car ;; yes, book 2 rooms ;; yes, with a sea view ;; yes, book it if you can ;; yes, what is the booking for => null
         no, I don't want breakfast ;; no, book a room ;; no, I want a person to help ;; no, go ahead ;; no, I don't mind => null
+        no, nothing is wrong ;; no, today is fine ;; sorry, 3 pm works ;; yes, pay me ;; no, I have to work tomorrow => null
         no, can you help me ;; no, I need more information ;; no, I need help ;; yes, I need information ;; no, I don't want to change it => null
     "#,
     );

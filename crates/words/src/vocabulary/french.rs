@@ -57,6 +57,7 @@ pub const FRACTIONS: Entries<i64> = &[(50, "demi -, un|une demi -, un|une demi")
 pub const ADDED_FRACTIONS: Entries<i64> = &[
     (50, "et demi|demie"), (25, "et quart"), (75, "et trois quarts"),
 ];
+pub const MONEY_SCALES: Entries<i64> = &[(1_000_000, "m")];
 pub const REPEATS: Entries<usize> = &[(2, "double"), (3, "triple")];
 #[rustfmt::skip]
 pub const CURRENCIES: Entries<&str> = &[
@@ -83,7 +84,7 @@ phrases! {
     MINUS = "moins";
     PLUS = "plus";
     DASH = "tiret";
-    INEXACT = "tiers|cinquièmes|dixièmes|centaines|milliers|dizaines, et quelques";
+    INEXACT = "tiers|quart|quarts|dizaine|vingtaine|trentaine|centaine|millier|cinquièmes|dixièmes|centaines|milliers|dizaines, et quelques";
     VAGUE = "quelques|plusieurs|des";
     POSITION_LABEL = "option|numéro|choix";
     POSITION_NOUN = "option|choix";
@@ -119,7 +120,7 @@ pub const TODAYS_PARTS: Entries<DayPart> = &[
 #[rustfmt::skip]
 pub const FEASTS: Entries<(i8, i8)> = &[
     ((1, 1), "jour de l an"), ((2, 14), "saint valentin"), ((11, 1), "toussaint"),
-    ((12, 24), "veille|réveillon de noël"), ((12, 25), "jour de noël"), ((12, 31), "saint sylvestre"),
+    ((12, 24), "veille|réveillon de noël"), ((12, 25), "noël, jour de noël"), ((12, 31), "saint sylvestre"),
 ];
 #[rustfmt::skip]
 pub const EASTER_DAYS: Entries<i64> = &[
@@ -226,6 +227,7 @@ phrases! {
     RETRACTION = "pardon|attendez|attends|plutôt|enfin, ou plutôt, je veux|voulais dire, non pardon|\
         plutôt|attendez|attends, en fait";
     LINK = "et|aussi|avec|de|du|d|en|à|au|moi|faire|réservation|table|date|jour|venir, rendez vous";
+    COMPLICATING = "moi et, et|avec moi";
     CHANGE = "plutôt|pardon|désolé|désolée|attendez|attends|finalement|changez|changer|mettez|décalez, \
         en fait, je voulais dire";
     NAME_INTRO = "ici, je suis, c est, moi c est, je m appelle, mon nom est, au nom de";
@@ -293,7 +295,7 @@ phrases! {
     WHEN = "prochain|prochaine|dernier|dernière|mensuel|hebdomadaire|annuel|weekend, week end";
     WILLING = "je|j|nous|veux|voudrais|souhaite|aimerais|ai|besoin|de|d|la|l|les|un|une|faire|faites|vous|pouvez";
     ARRANGING = "réservation|réserver|billet|billets|acheter, rendez vous";
-    IDLE = "aidé|gentil|encore|nécessaire|aujourd'hui|avez|été, plus tard, une autre fois, quand même, rien d autre, peut être plus tard";
+    IDLE = "aidé|gentil|encore|nécessaire|avez|été, plus tard, une autre fois, quand même, rien d autre, peut être plus tard";
     SERVICE = "aide|informations|renseignements";
     THANKING = "merci|remercie";
     NOTHING_MORE = "rien";

@@ -34,7 +34,7 @@ pub const ORDINALS: Entries<i64> = &[
     (1, "erste|erster|ersten|erstes|erstem"), (2, "zweite|zweiter|zweiten|zweites|zweitem"),
     (3, "dritte|dritter|dritten|drittes|drittem"), (4, "vierte|vierter|vierten|viertes|viertem"),
     (5, "fünfte|fünfter|fünften|fünftes|fünftem"), (6, "sechste|sechster|sechsten|sechstes|sechstem"),
-    (7, "siebte|siebter|siebten|siebtes|siebtem"), (8, "achte|achter|achten|achtes|achtem"),
+    (7, "siebente|siebenter|siebenten|siebte|siebter|siebten|siebtes|siebtem"), (8, "achte|achter|achten|achtes|achtem"),
     (9, "neunte|neunter|neunten|neuntes|neuntem"), (10, "zehnte|zehnter|zehnten|zehntes|zehntem"),
     (11, "elfte|elfter|elften|elftes|elftem"), (12, "zwölfte|zwölfter|zwölften|zwölftes|zwölftem"),
     (13, "dreizehnte|dreizehnter|dreizehnten|dreizehntes|dreizehntem"),
@@ -67,11 +67,14 @@ pub const ORDINAL_SCALES: Entries<i64> = &[
 ];
 #[rustfmt::skip]
 pub const LOOSE_COUNTS: Entries<i64> = &[
-    (0, "keins"), (1, "allein|alleine, nur ich"), (2, "beide, zu zweit"), (3, "zu dritt"), (4, "zu viert"),
-    (5, "zu fünft"), (6, "zu sechst"), (7, "zu siebt"),
+    (0, "keins"), (1, "allein|alleine, nur ich"), (2, "beide"),
 ];
 pub const FRACTIONS: Entries<i64> = &[(50, "ein|eine halbe|halbes"), (25, "eine viertel")];
-pub const MIXED_NUMBERS: Entries<i64> = &[(150, "anderthalb")];
+#[rustfmt::skip]
+pub const IDIOMS: Entries<i64> = &[
+    (150, "anderthalb"), (200, "zu zweit"), (300, "zu dritt"), (400, "zu viert"), (500, "zu fünft"),
+    (600, "zu sechst"), (700, "zu siebt"),
+];
 pub const ADDED_FRACTIONS: Entries<i64> = &[(50, "einhalb, ein halb, und einhalb"), (25, "einviertel")];
 pub const REPEATS: Entries<usize> = &[(2, "doppel|zweimal"), (3, "dreimal")];
 #[rustfmt::skip]
@@ -98,7 +101,7 @@ phrases! {
     MINUS = "minus";
     PLUS = "plus";
     DASH = "strich|bindestrich";
-    INEXACT = "drittel|fünftel|achtel|zehntel|hunderte|tausende";
+    INEXACT = "drittel|viertel|fünftel|achtel|zehntel|hunderte|tausende";
     VAGUE = "paar|einige|mehrere";
     POSITION_LABEL = "option|nummer";
     POSITION_NOUN = "option|möglichkeit";
@@ -129,7 +132,8 @@ pub const NAMED_DAYS: Entries<i64> = &[
 pub const TODAYS_PARTS: Entries<DayPart> = &[(DayPart::Morning, "heute|gestern morgen")];
 #[rustfmt::skip]
 pub const FEASTS: Entries<(i8, i8)> = &[
-    ((1, 1), "neujahr|neujahrstag"), ((2, 14), "valentinstag"), ((10, 3), "tag der deutschen einheit"),
+    ((1, 1), "neujahr|neujahrstag"), ((2, 14), "valentinstag"), ((5, 1), "tag der arbeit"), ((10, 31), "reformationstag"), ((11, 1), "allerheiligen"),
+    ((10, 3), "tag der deutschen einheit"),
     ((12, 6), "nikolaustag"), ((12, 24), "heiligabend"),
     ((12, 25), "ersten|erster weihnachtstag|weihnachtsfeiertag"),
     ((12, 26), "zweiten|zweiter weihnachtstag|weihnachtsfeiertag"), ((12, 31), "silvester"),
@@ -165,11 +169,11 @@ pub const SHORT_WHILES: Entries<i64> = &[
     (15, "einer viertelstunde"), (30, "einer halben stunde"), (45, "einer dreiviertelstunde"),
     (90, "anderthalb|eineinhalb stunden"),
 ];
-pub const NAMED_HOURS: Entries<i64> = &[(24, "mitternacht")];
+pub const NAMED_HOURS: Entries<i64> = &[(12, "mittag"), (24, "mitternacht")];
 #[rustfmt::skip]
 pub const DAY_PARTS: Entries<DayPart> = &[
     (DayPart::Morning, "morgens|früh|vormittag|vormittags, am morgen|vormittag, in der früh"),
-    (DayPart::Afternoon, "nachmittag|nachmittags|mittag|mittags, am nachmittag|mittag"),
+    (DayPart::Afternoon, "nachmittag|nachmittags|mittags, am nachmittag|mittag"),
     (DayPart::Evening, "abend|abends, am abend"), (DayPart::Night, "nacht|nachts, in der nacht"),
 ];
 
@@ -192,7 +196,7 @@ phrases! {
         wochen";
     WEEKDAY_QUALIFIER = "jeden|übernächsten|übernächster|vorletzten|folgenden, übernächste woche";
     OTHER_FEASTS = "ostern|weihnachten|pfingsten";
-    COUNTED = "option|möglichkeit|mal|stock|etage|klasse|platz";
+    COUNTED = "option|möglichkeit|mal|stock|etage|klasse|platz|advent";
 }
 
 // Words that stand around a value without changing it.
@@ -238,6 +242,7 @@ phrases! {
         oder lieber|besser, doch lieber, nein lieber|warte|moment|doch, warten sie";
     LINK = "und|auf|auch|mit|am|an|um|im|in|zum|mich|uns|mir|reservieren|buchen|reservierung|buchung|\
         termin|tisch|datum|tag|uhrzeit|kommen";
+    COMPLICATING = "ich und, und ich, mit mir";
     CHANGE = "lieber|besser|doch|eigentlich|stattdessen|sorry|entschuldigung|moment|ändern|verschieben, \
         ich meinte, machen sie";
     NAME_INTRO = "hier, ich bin|heiße, mein name ist, hier ist|spricht, auf den namen";
@@ -306,7 +311,7 @@ phrases! {
     WHEN = "nächste|nächsten|letzte|letzten|wochenende|monatlich|wöchentlich|täglich|jährlich|uhr";
     WILLING = "ich|wir|möchte|möchten|will|brauche|hätte|den|die|der|ein|eine|einen|mir|mich|machen|können";
     ARRANGING = "reservierung|buchung|termin|ticket|tickets|angaben|daten";
-    IDLE = "geholfen|nett|trotzdem|nötig|noch|weiter|sonst|heute|später|momentan, im moment, vielleicht später, ein andermal, was ich brauche";
+    IDLE = "geholfen|nett|trotzdem|nötig|noch|weiter|sonst|später|momentan, im moment, vielleicht später, ein andermal, was ich brauche";
     SERVICE = "hilfe|auskunft|informationen|mehr";
     THANKING = "danke|dank";
     NOTHING_MORE = "nichts";

@@ -149,12 +149,14 @@ lexicons! {
     NOT_ALWAYS_A_MONTH,
     /// Pieces of number words that are no numbers themselves.
     NUMBER_PIECES,
-    /// In hundredths: "anderthalb".
-    MIXED_NUMBERS: i64,
+    /// Numbers with a form of their own, in hundredths: "anderthalb", "zu dritt".
+    IDIOMS: i64,
     /// Makes the scale after it a rough amount: "quelques".
     VAGUE,
-    PARTICLE_VERB, WILLING, ARRANGING, IDLE, THANKING, SERVICE, NOTHING_MORE,
+    PARTICLE_VERB, WILLING, ARRANGING, IDLE, THANKING, BOUNDING, ONTO, COMPLICATING, SERVICE, NOTHING_MORE,
     VERB_NEGATION,
+    /// Holidays of the United States, by their month and their place among its weekdays. -1 is the last.
+    US_HOLIDAYS: (i8, i8, Weekday),
     /// Has no phrases.
     NOTHING,
 }

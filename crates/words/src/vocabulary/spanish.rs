@@ -67,6 +67,7 @@ pub const LOOSE_COUNTS: Entries<i64> = &[
 ];
 pub const FRACTIONS: Entries<i64> = &[(50, "medio|media"), (25, "un cuarto de")];
 pub const ADDED_FRACTIONS: Entries<i64> = &[(50, "y medio|media"), (25, "y cuarto"), (75, "y tres cuartos")];
+pub const MONEY_SCALES: Entries<i64> = &[(1_000_000, "m")];
 pub const REPEATS: Entries<usize> = &[(2, "doble"), (3, "triple")];
 #[rustfmt::skip]
 pub const CURRENCIES: Entries<&str> = &[
@@ -101,7 +102,7 @@ phrases! {
     MINUS = "menos";
     PLUS = "más";
     DASH = "guion";
-    INEXACT = "tercios|quintos|octavos|cientos|miles|milésimos|milésimas|millonésimos|millonésimas, y pico|tantos|tantas";
+    INEXACT = "tercio|tercios|decena|decenas|quintos|octavos|cientos|miles|milésimos|milésimas|millonésimos|millonésimas, y pico|tantos|tantas";
     VAGUE = "unos|unas|varios|varias|algunos|por";
     POSITION_LABEL = "opción|número";
     POSITION_NOUN = "opción";
@@ -138,7 +139,7 @@ pub const TODAYS_PARTS: Entries<DayPart> = &[
 #[rustfmt::skip]
 pub const FEASTS: Entries<(i8, i8)> = &[
     ((1, 1), "año nuevo, día de año nuevo"), ((1, 6), "día de reyes"),
-    ((2, 14), "san valentín, día de san valentín"), ((12, 24), "nochebuena"), ((12, 25), "día de navidad"),
+    ((2, 14), "san valentín, día de san valentín"), ((12, 24), "nochebuena"), ((12, 25), "navidad, día de navidad"),
     ((12, 31), "nochevieja"),
 ];
 #[rustfmt::skip]
@@ -241,6 +242,7 @@ phrases! {
     RETRACTION = "perdón|perdona|perdone|espera|espere|digo|mejor, o mejor, mejor dicho, quiero|\
         quise decir, no mejor|espera|espere|perdón";
     LINK = "y|también|con|de|del|en|a|al|me|nos|lo|hacer|reserva|reservar|cita|mesa|fecha|día|hora|ir";
+    COMPLICATING = "yo y, y yo";
     CHANGE = "mejor|perdón|perdona|perdone|espera|espere|cambia|cambie|cámbialo|cámbielo|cámbiala|\
         cámbiela|cambiar|cambiarlo|cambiarla, en realidad, quise decir, que sea|sean";
     NAME_INTRO = "soy|es|habla, me llamo, mi nombre es, a nombre de";
@@ -309,7 +311,7 @@ phrases! {
     WHEN = "próximo|próxima|pasado|pasada|mensual|semanal|diario|anual|tarde";
     WILLING = "quiero|queremos|quisiera|necesito|deseo|me|nos|interesa|gustaría|el|la|los|las|un|una|lo|hacer|haga|haz";
     ARRANGING = "reserva|reservar|cita|billete|billetes|entradas|datos|comprar";
-    IDLE = "ayudado|amable|nada|todavía|aún|hoy|necesario|igualmente|sido, de momento, por el momento, más tarde|adelante, quizá|quizás luego, otro día, de todos modos, lo que necesito|necesitaba";
+    IDLE = "ayudado|amable|nada|todavía|aún|necesario|igualmente|sido, de momento, por el momento, más tarde|adelante, quizá|quizás luego, otro día, de todos modos, lo que necesito|necesitaba";
     SERVICE = "ayuda|información|más";
     THANKING = "gracias|agradezco";
     NOTHING_MORE = "nada";

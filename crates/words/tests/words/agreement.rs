@@ -41,7 +41,7 @@ fn nothing_qualified_is_a_yes() {
         he said yes ;; do I just say yes ;; why not send half ;; confirm the amount for me ;; yes 🤔 ;; great, another fee ;; would that work => Unclear
         yes, per month ;; yes, what about the other one? ;; yes, what is the fee before I agree? ;; yes, after lunch => Unclear
         is everything correct ;; should work ;; exactly what is this ;; yes in case it's free ;; yes eventually ;; yes :( => Unclear
-        yes, to my brother ;; yes, from savings ;; yes, to water ;; yes, send it to mum ;; yes, 40 times ;; do it yourself => Unclear
+        yes, to my brother ;; yes, send it to me ;; yes, from savings ;; yes, to water ;; yes, send it to mum ;; yes, 40 times ;; do it yourself => Unclear
         yes, $4 ;; yes, March 40 ;; yes, make the payment smaller ;; correct amount is 45 ;; perfect, now change the payee ;; yes, I said water => Unclear
     ");
     check(PAY, "... ;; ? => Unclear");
@@ -52,11 +52,11 @@ fn nothing_qualified_is_a_yes() {
 fn polite_refusals_are_not_agreement() {
     check(
         "Is there anything else?",
-        "yes please => Yes\n no, that's fine ;; that's all, thanks ;; I'm good => No\n sure ;; all good => Unclear",
+        "yes please => Yes\n no, that's fine ;; that's all, thanks ;; I'm good => No\n sure ;; all good ;; yes, thank you => Unclear",
     );
     check(
         "Would you like to book it?",
-        "sure => Yes\n that's okay, thanks ;; Great. Where is it? => Unclear",
+        "sure ;; okay ;; yes, thanks => Yes\n great, thanks ;; okay, thank you ;; that's okay, thanks ;; Great. Where is it? => Unclear",
     );
 }
 

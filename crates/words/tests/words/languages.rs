@@ -36,7 +36,7 @@ fn spanish_values() {
     ",
     );
     check(Type::Date, "es-ES", "
-        mañana ;; el 4 de marzo de 2027 ;; el jueves 4 de marzo del dos mil veintisiete ;; dentro de un día ;; 4/3/27  => 2027-03-04
+        mañana ;; el 4 de marzo de 2027 ;; 4 de marzo del 27 ;; el jueves 4 de marzo del dos mil veintisiete ;; dentro de un día ;; 4/3/27  => 2027-03-04
         el jueves 4 => 2027-03-04 / 2027-02-04
         pasado mañana ;; el viernes de esta semana => 2027-03-05
         el lunes que viene ;; el próximo lunes ;; el lunes de la semana que viene => 2027-03-08
@@ -82,7 +82,7 @@ fn french_values() {
     check(
         money("EUR"),
         "fr-FR",
-        "quarante euros cinquante ;; 40,50 € ;; 40 euros et 50 centimes => 40.5\n deux millions d'euros => 2000000",
+        "quarante euros cinquante ;; 40,50 € ;; 40 euros et 50 centimes ;; 40€50 => 40.5\n deux millions d'euros ;; 2 M€ => 2000000\n cinquante cents => -",
     );
     check(
         Type::Date,
@@ -105,6 +105,7 @@ fn french_values() {
         midi et demi => 12:30
         à trois heures ;; 3h => 03:00 | 15:00
         20h => 20:00
+        9h => 09:00
         dans deux heures => 11:00
     ",
     );
@@ -135,16 +136,18 @@ fn german_values() {
         zweitausendfünfhunderteinundzwanzig ;; zweitausendfuenfhunderteinundzwanzig => 2521
         eineinhalb Millionen ;; anderthalb Millionen => 1500000
         hundertfünf => 105
+        eine halbe Million => 500000
         nicht vier ;; vier oder fünf ;; einen Moment ;; zwanzig fünf => -
     ",
     );
     check(money("EUR"), "de-DE", "vierzig Euro fünfzig ;; 40 Euro und 50 Cent ;; vierzig Komma fünf => 40.5");
     check(Type::Date, "de-DE", "
-        morgen ;; am 4. März 2027 ;; Donnerstag, den vierten März zweitausendsiebenundzwanzig ;; in einem Tag => 2027-03-04
+        morgen ;; am 4. März 2027 ;; am 4. 3. 2027 ;; am vierten dritten 2027 ;; Donnerstag, den vierten März zweitausendsiebenundzwanzig ;; in einem Tag => 2027-03-04
         am 4.3. ;; am 4. März => 2027-03-04 / 2026-03-04
         nächsten Montag ;; Montag nächster Woche ;; nächste Woche Montag => 2027-03-08
         vor zwei Tagen ;; vorgestern => 2027-03-01
         heute Morgen => 2027-03-03
+        heute in zwei Wochen => 2027-03-17
         Karfreitag 2027 => 2027-03-26
         guten Morgen ;; am Morgen ;; morgen nicht ;; übernächsten Montag ;; ab Montag => -
     ");
@@ -156,9 +159,11 @@ fn german_values() {
         viertel vor acht morgens ;; morgens um dreiviertel acht => 07:45
         fünf vor halb acht abends => 19:25
         halb drei => 02:30 | 14:30
+        gegen Mittag ;; 12 Uhr => 12:00
         halb eins mittags => 12:30
     ",
     );
+    check(Type::DateTime, "de-DE", "Freitagabend um acht => 2027-03-06T01:00:00Z / 2027-02-27T01:00:00Z");
     check(Type::Email, "de-DE", "jan unterstrich meier at beispiel punkt de => jan_meier@beispiel.de");
     check(
         Type::Phone,

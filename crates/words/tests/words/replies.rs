@@ -62,7 +62,7 @@ fn amounts() {
         $40 ;; 40 ;; forty dollars please ;; 40$ ;; USD 40 ;; 40usd ;; US$40 ;; $ 40.00 ;; forty bucks ;; send $40 => 40
         $40.50 ;; forty dollars and fifty cents ;; forty dollars fifty ;; 40 dollars, 50 cents ;; $40.5 => 40.5
         1.5k ;; $1,500 ;; fifteen hundred dollars ;; $1.5K ;; one and a half grand => 1500
-        fifty cents ;; 50¢ ;; $.50 => 0.5
+        fifty cents ;; half a dollar ;; 50¢ ;; $.50 => 0.5
         a dollar => 1
         $2m => 2000000
         -$5 ;; -US$5 ;; $-5 => -5
@@ -98,16 +98,18 @@ fn dates() {
         Fridays ;; Cyber Monday => -
         Easter Monday 2027 ;; 2027/29/Mar ;; 20270329 ;; 3 29 2027 ;; in 18 business days => 2027-03-29
         Good Friday 1954 => 1954-04-16
+        Thanksgiving 2027 => 2027-11-25
+        Monday two weeks from now => 2027-03-15
         in two weeks ;; two weeks from today ;; a fortnight from now => 2027-03-17
         a week from tomorrow => 2027-03-11
-        the first Monday of April 2027 => 2027-04-05
+        next month on the 5th ;; the first Monday of April 2027 => 2027-04-05
         end of the month => 2027-03-31
         21/04/2016 => 2016-04-21
-        5/5/71 ;; May fifth nineteen seventy-one => 1971-05-05
+        5/5/71 ;; 5 May 71 ;; May fifth nineteen seventy-one => 1971-05-05
         4.3.2027 => 2027-04-03 | 2027-03-04
         February 30 ;; 2027-02-29 ;; 13/13/2027 ;; Friday, March 4, 2027 => invalid
         March ;; March 2027 ;; March twenty twenty-seven ;; next week ;; 4 ;; not tomorrow ;; tomorrow? ;; by Friday => -
-        Monday or Tuesday ;; tomorrow at 5pm ;; the Friday after next ;; after March 4 ;; March 4-6 ;; two days ;; a second => -
+        half a year from now ;; Monday or Tuesday ;; tomorrow at 5pm ;; the Friday after next ;; after March 4 ;; March 4-6 ;; two days ;; a second => -
     ");
     check(Type::Date, "en-GB", "3/4/2027 ;; 3.4.27 => 2027-04-03");
     check(Type::Date, "en-CA", "3/4/2027 => 2027-03-04 | 2027-04-03");
@@ -119,7 +121,7 @@ fn times() {
     check(Type::Time, "en-US", "
         2:30 pm ;; 14:30 ;; 2.30pm ;; 230pm ;; two thirty p.m. ;; half past two in the afternoon ;; afternoon 2:30 => 14:30
         half past two ;; 2:30 ;; two thirty ;; half two => 02:30 | 14:30
-        quarter to 5 in the evening ;; a quarter to five pm ;; 16:45 ;; sixteen forty-five => 16:45
+        quarter to 5 in the evening ;; a quarter to five pm ;; quarter of five in the p.m. ;; 16:45 ;; sixteen forty-five => 16:45
         at 7 ;; seven o'clock ;; 7 => 07:00 | 19:00
         07:05 ;; seven oh five am ;; five past seven in the morning ;; 0705 hours => 07:05
         noon ;; 12 pm ;; 12 noon ;; twelve in the afternoon => 12:00

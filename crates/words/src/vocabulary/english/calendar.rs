@@ -41,9 +41,20 @@ pub const FEASTS: Entries<(i8, i8)> = &[
     ((6, 19), "juneteenth"),
     ((10, 31), "halloween"),
     ((12, 24), "christmas|xmas eve"),
-    ((12, 25), "christmas|xmas day"),
+    ((12, 25), "christmas|xmas, christmas|xmas day"),
     ((12, 26), "boxing day"),
     ((12, 31), "new years eve"),
+];
+
+pub const US_HOLIDAYS: Entries<(i8, i8, Weekday)> = &[
+    ((1, 3, Weekday::Monday), "mlk day, martin luther king day"),
+    ((2, 3, Weekday::Monday), "presidents day"),
+    ((5, 2, Weekday::Sunday), "mothers day"),
+    ((5, -1, Weekday::Monday), "memorial day"),
+    ((6, 3, Weekday::Sunday), "fathers day"),
+    ((9, 1, Weekday::Monday), "labor day"),
+    ((10, 2, Weekday::Monday), "columbus day"),
+    ((11, 4, Weekday::Thursday), "thanksgiving, thanksgiving day"),
 ];
 
 /// Days from Easter Sunday, as the Western churches date it.
@@ -73,7 +84,7 @@ pub const UNITS: Entries<(Unit, i64)> = &[
     ((Unit::Minute, 1), "minute|minutes|min|mins"),
     ((Unit::Hour, 1), "hour|hours|hr|hrs"),
     ((Unit::Day, 1), "day|days"),
-    ((Unit::Week, 1), "week|weeks"),
+    ((Unit::Week, 1), "week|weeks|wk|wks"),
     ((Unit::Week, 2), "fortnight|fortnights"),
     ((Unit::Month, 1), "month|months"),
     ((Unit::Year, 1), "year|years"),
@@ -86,6 +97,8 @@ pub const FROM_DATE: Entries<i64> = &[(1, "from|after"), (-1, "before, prior to"
 /// The sign of the minutes before an hour.
 pub const FROM_HOUR: Entries<i64> = &[(1, "past|after"), (-1, "to|till|til|before")];
 
+pub const TOWARD_HOUR: Entries<i64> = &[(15, "quarter of, a quarter of")];
+
 /// In minutes.
 pub const HOUR_PARTS: Entries<i64> = &[(15, "quarter, a quarter"), (30, "half"), (45, "three quarters")];
 /// In minutes.
@@ -97,8 +110,8 @@ pub const NAMED_HOURS: Entries<i64> = &[(12, "noon|midday|noonish"), (24, "midni
 pub const SHORT_MERIDIEMS: Entries<DayPart> = &[(DayPart::Am, "a"), (DayPart::Pm, "p")];
 
 pub const DAY_PARTS: Entries<DayPart> = &[
-    (DayPart::Morning, "morning, in the morning"),
-    (DayPart::Afternoon, "afternoon|lunchtime, in the afternoon"),
+    (DayPart::Morning, "morning, in the morning|am, in the a . m"),
+    (DayPart::Afternoon, "afternoon|lunchtime, in the afternoon|pm, in the p . m"),
     (DayPart::Evening, "evening, in the evening"),
     (DayPart::Night, "night|tonight|tonite, at night, in the night"),
 ];
@@ -112,7 +125,7 @@ phrases! {
     ON = "on";
     AT = "@|at|around|about|by, at around|about";
     NOW = "now, right now|away";
-    OCLOCK = "oclock, o clock, o \" clock";
+    OCLOCK = "oclock, oclock sharp, o clock, o \" clock";
     HOURS = "h|hrs|hours";
     TIME_WORD = "time, standard|daylight time";
     END_OF = "end of, last day of";

@@ -84,9 +84,15 @@ phrases! {
     RETRACTION = "sorry|actually|wait|oops|correction|rather, no wait|sorry|actually, i mean|meant, or rather, \
         make that|it, scratch that, hang|hold on";
     /// Joins the parts of a reply that gives several values, or names what is being arranged.
-    LINK = "and|also|plus|with|of|on|at|in|to|me|us|them|you|up|there|only|make|have|do|can|could|put|find|\
+    LINK = "and|also|with|of|on|at|in|to|me|us|them|you|up|there|only|make|do|can|could|put|find|\
         search|check|look|looking|going|go|wanted|needed|preferred|favorite|favourite|reservation|booking|\
         appointment|table|ticket|tickets|type|kind|some|date|day|time|around|theres|total|one|from|schedule";
+    /// Just before a value, makes it one end of a range.
+    BOUNDING = "from|by, up to";
+    /// Just before a value, makes it a destination, unless something is being changed to it.
+    ONTO = "to, to my|our|the";
+    /// Carriers that together say something: "I have a meeting on Friday", "me and two".
+    COMPLICATING = "i|we have, and up|me|you, me and, with me|us";
     /// Says that a value replaces one that was read back.
     CHANGE = "actually|instead|sorry|wait|oops|change|switch|move|reschedule|update, make it|that, i meant, \
         i changed my mind, on second thought|thoughts";

@@ -94,11 +94,11 @@ phrases! {
     SUGGESTION = "what about|if";
     REQUEST = "can|could|would|will you, can|could|may i|we have|get";
     ASKS_TO_CONFIRM = "?|confirm|confirmation|confirming|verify|review|correct|right|check|okay|ok";
-    ANYTHING_ELSE = "else, anything|something more|further, any other, any more|additional, other way|help, more|further help|\
+    ANYTHING_ELSE = "else|elses|anything|assistance, what can i do, something more|further, any other, any more|additional, other way|help, more|further help|\
         assistance";
-    OFFER = "would you like, do you want|need|wish, are you interested";
+    OFFER = "wanna|interested, would you like|care|need, do|did you want|need|wish";
     WAVING_OFF = "thats|is ok|okay|alright";
-    PRAISE = "good|great|perfect|excellent|awesome|wonderful|lovely|fantastic|amazing|brilliant";
+    PRAISE = "fine|good|great|perfect|excellent|awesome|wonderful|lovely|fantastic|amazing|brilliant";
     /// Asks for a pause, or for a fact, that the decision waits on.
     DOUBTING = "are you sure, is|was that|this|it right|correct|ok|okay|safe, should i|we, do i|\
         we have to, why is|are|do|does|would|should|so";
@@ -127,14 +127,14 @@ phrases! {
     WHEN = "next|last|weekend|weekly|monthly|daily|yearly|pm";
 
     /// Says that the speaker wants what was proposed.
-    WILLING = "i|id|im|we|wed|you|me|us|my|our|the|a|an|to|for|of|am|are|do|have|like|love|want|wanna|wish|need|\
-        interested|in|happy|ready|can|make|making|get|set|up|start|pretty|any|some|these|those";
+    WILLING = "i|id|im|we|wed|the|a|an|to|for|of|am|are|do|have|like|love|want|wanna|wish|need|\
+        interested|in|happy|ready|can|make|making|get|set|up|start|pretty|these|those";
     /// What any agent arranges.
     ARRANGING = "reservation|reservations|booking|appointment|ticket|tickets|details|buying|reserving";
     /// After a no, adds nothing to it.
     IDLE = "helped|helping|helpful|assisting|asking|offer|offering|appreciate|appreciated|grateful|\
         thankful|thank|much|most|again|anyway|anything|else|necessary|needed|required|wanted|yet|later|\
-        today|set|youve|theres|ill|ive|enough|great|good|fine|wonderful|done|do|does|should|\
+        set|youve|theres|ill|ive|enough|great|good|fine|wonderful|done|do|does|should|\
         myself|lot, at the|this moment|time|point, for the moment, for the time being, as of now, right now, maybe|\
         perhaps|possibly later, maybe|perhaps another|next time, another time, some other time, i think|believe|guess, \
         all i need|want, all i really need, all that i need, to know, once again, take care, thats it, that is|was it";
