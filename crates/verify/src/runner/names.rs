@@ -140,10 +140,12 @@ fn list(flow: &Flow, add: &mut impl FnMut(Kind, &str)) {
             _ => {}
         }
     }
-    for instruction in &flow.code {
+    for (address, instruction) in flow.code.iter().enumerate() {
         let id = instruction.id.as_deref().unwrap_or_default();
         add(Kind::Step, id);
         match &instruction.op {
+            // The engine's name for one with no id, which generated tests use.
+            Op::Judge { .. } if id.is_empty() => add(Kind::Judgment, &format!("judge_{address}")),
             Op::Judge { .. } => add(Kind::Judgment, id),
             Op::Work(work) if work.judge.is_some() => add(Kind::Judgment, id),
             Op::End { outcome: Some(outcome), .. } => add(Kind::Outcome, outcome),

@@ -1,0 +1,206 @@
+//! Writing the tests: find a conversation for everything that can happen, and keep few that do it all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+
+use onbook_engine::{Inspector, Trace};
+use onbook_flow::model::Purpose;
+use onbook_flow::{ActorId, Effect, Flow, Pc, Port, ToolId, WatcherId};
+
+use crate::names::test_name;
+use crate::proof::{Ground, Node, Reach, Slice, Wanted, analyse};
+use crate::search::{Aim, Choice, Explorer, Guide, Happened, Move, Order, Transcript, World};
+use crate::steps::{self, addresses};
+use crate::verdicts::nearest;
+
+/// Turns that a test goes on for, once it has done what it is for.
+const ENDING_TURNS: usize = 24;
+/// Branches that the survey missed and that then get a search of their own.
+const PURSUED: usize = 64;
+
+/// Something that a test should show.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    Exit(Pc, Port),
+    Reaction(WatcherId, Port),
+    /// Of a handler, an intent or a reminder, or a step that ends something.
+    Ran(Pc),
+    Actor(ActorId),
+    Called(ToolId),
+    /// A gate holds on its check or judgment.
+    Unmet(Pc, String),
+    Expiry,
+    Rewind,
+    TooLate,
+    Tried(Aim),
+}
+
+struct Survey<'a> {
+    flow: &'a Flow,
+    /// By instruction: whether just coming to it is a goal.
+    marked: Vec<bool>,
+}
+
+impl Survey<'_> {
+    fn traced(&self, event: &Trace) -> Option<Goal> {
+        Some(match event {
+            Trace::Took(pc, port) if self.flow[*pc].op.keyword().is_some() => Goal::Exit(*pc, *port),
+            Trace::Ran(pc) if self.marked[pc.index()] => Goal::Ran(*pc),
+            Trace::Reacted(watcher, port) => Goal::Reaction(*watcher, *port),
+            Trace::Actor(actor) => Goal::Actor(*actor),
+            Trace::Called(tool) => Goal::Called(*tool),
+            Trace::Rewound(_) => Goal::Rewind,
+            Trace::TooLate(_) => Goal::TooLate,
+            _ => return None,
+        })
+    }
+
+    fn goals(&self, choice: &Choice, happened: &Happened, world: &mut World) -> Vec<Goal> {
+        let mut goals: Vec<Goal> = happened.trace.iter().filter_map(|event| self.traced(event)).collect();
+        goals.extend(choice.aim.clone().map(Goal::Tried));
+        if world.session.outcome() == Some("expired") && matches!(choice.next, Move::Advance(_)) {
+            goals.push(Goal::Expiry);
+        }
+        if let Some(Effect::Respond { request, .. }) = world.awaited.clone().as_deref()
+            && let Purpose::Goal { unmet: Some(unmet), .. } = &request.purpose
+        {
+            goals.extend(world.inspect(self.flow).speaker().map(|pc| Goal::Unmet(pc, unmet.clone())));
+        }
+        goals
+    }
+
+    /// Each goal once, in the order that it is met.
+    fn replay(&self, choices: &[Choice]) -> Vec<Goal> {
+        let mut world = World::new();
+        let mut play =
+            |choice: &Choice| Some(self.goals(choice, &world.play(self.flow, &choice.next)?, &mut world));
+        let mut seen = BTreeSet::new();
+        choices.iter().filter_map(&mut play).flatten().filter(|goal| seen.insert(goal.clone())).collect()
+    }
+}
+
+struct Pursuit<'a> {
+    survey: &'a Survey<'a>,
+    goal: &'a Goal,
+    distances: Vec<Option<u32>>,
+}
+
+impl Guide for Pursuit<'_> {
+    fn is_goal(&self, trace: &[Trace], _: &Inspector) -> bool {
+        trace.iter().any(|event| self.survey.traced(event).as_ref() == Some(self.goal))
+    }
+
+    fn distance(&self, session: &Inspector) -> u32 {
+        nearest(self.survey.flow, session, &self.distances).unwrap_or(64)
+    }
+}
+
+/// The text of a test file.
+pub fn generate_tests(flow: &Flow) -> String {
+    let ground = Ground::new(flow);
+    let explorer = Explorer::new(&ground);
+    let mut marked: Vec<bool> =
+        addresses(flow).map(|(_, op)| op.exits(Pc(0)).is_empty() && op.keyword().is_some()).collect();
+    steps::interruptions(flow).into_iter().for_each(|(entry, _)| marked[entry.index()] = true);
+    let survey = Survey { flow, marked };
+
+    let (mut found, mut paths) = (BTreeSet::new(), Vec::new());
+    let _: ControlFlow<(), bool> = explorer.search(Order::Survey, 16, |path, happened, world| {
+        let fresh: Vec<Goal> = survey
+            .goals(&path.choice, happened, world)
+            .into_iter()
+            .filter(|goal| found.insert(goal.clone()))
+            .collect();
+        paths.extend((!fresh.is_empty() || paths.is_empty()).then(|| (path.clone(), fresh)));
+        ControlFlow::Continue(())
+    });
+    let reach = analyse(&Slice::new(&ground, None, Wanted::default()), false);
+    let missed: Vec<_> =
+        possible(&survey, &reach).into_iter().filter(|(goal, _)| !found.contains(goal)).collect();
+    for (goal, pc) in missed.iter().take(PURSUED) {
+        let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
+        let pursuit = Pursuit { survey: &survey, goal, distances };
+        if let Some(Ok(path)) =
+            (!found.contains(goal)).then(|| explorer.find(&pursuit, Order::Guided(&pursuit), 2))
+        {
+            found.extend(survey.replay(&path.choices()));
+            paths.push((path, vec![goal.clone()]));
+        }
+    }
+
+    // The longest first, since they do much else on their way. Then any that the others make needless is dropped.
+    let mut tests: Vec<(Vec<Choice>, Vec<Goal>)> = Vec::new();
+    let mut shown: BTreeMap<Goal, usize> = BTreeMap::new();
+    for (path, fresh) in paths.iter().rev() {
+        if tests.is_empty() || fresh.iter().any(|goal| !shown.contains_key(goal)) {
+            let choices = conclude(&explorer, flow, path.choices());
+            let goals = survey.replay(&choices);
+            goals.iter().for_each(|goal| *shown.entry(goal.clone()).or_default() += 1);
+            tests.push((choices, goals));
+        }
+    }
+    if let Some((first, _)) = paths.first() {
+        let plain = conclude(&explorer, flow, first.choices());
+        let goals = survey.replay(&plain);
+        goals.iter().for_each(|goal| *shown.entry(goal.clone()).or_default() += 1);
+        tests.insert(0, (plain, goals));
+    }
+    tests.sort_by_key(|(choices, _)| choices.iter().map(|choice| choice.oddity).sum::<u32>());
+    for index in (1..tests.len()).rev() {
+        if tests[index].1.iter().all(|goal| shown[goal] > 1) {
+            tests.remove(index).1.into_iter().for_each(|goal| *shown.entry(goal).or_default() -= 1);
+        }
+    }
+    write(flow, &tests)
+}
+
+/// The branches that the analysis cannot rule out, each with the instruction at which it is taken.
+fn possible(survey: &Survey, reach: &Reach) -> Vec<(Goal, Pc)> {
+    let flow = survey.flow;
+    let exits =
+        reach.ports.iter().filter(|(pc, port)| flow[*pc].op.exits(*pc).iter().any(|(own, _)| own == port));
+    let exits = exits.filter_map(|(pc, port)| Some((survey.traced(&Trace::Took(*pc, *port))?, *pc)));
+    let wired = |(id, port): &(WatcherId, Port)| {
+        let (_, entry) = flow[*id].reactions.iter().find(|(own, _)| own == port)?;
+        Some((Goal::Reaction(*id, *port), *entry))
+    };
+    let marked = addresses(flow).filter(|(pc, _)| survey.marked[pc.index()] && reach.reached[pc.index()]);
+    exits
+        .chain(reach.reactions.iter().filter_map(wired))
+        .chain(marked.map(|(pc, _)| (Goal::Ran(pc), pc)))
+        .collect()
+}
+
+/// Goes on in the plainest way for as long as the script has something new to ask.
+fn conclude(explorer: &Explorer, flow: &Flow, mut choices: Vec<Choice>) -> Vec<Choice> {
+    let mut world = explorer.finish_turn(&mut choices);
+    let mut seen = BTreeSet::new();
+    for _ in 0..ENDING_TURNS {
+        let digest = explorer.digest(&mut world);
+        let progress = (digest.situation, world.inspect(flow).filled());
+        let plain =
+            explorer.choices(&mut world, false).into_iter().next().filter(|choice| choice.oddity == 0);
+        let Some(choice) = plain.filter(|_| seen.insert(progress)) else { break };
+        if world.play(flow, &choice.next).is_none() {
+            break;
+        }
+        choices.push(choice);
+        explorer.settle(&mut world, &mut choices);
+    }
+    choices
+}
+
+/// Each test is named for what it is the first to show.
+fn write(flow: &Flow, tests: &[(Vec<Choice>, Vec<Goal>)]) -> String {
+    let mut text = "# Written by `onbook test --generate`, which replaces this file.\n".to_owned();
+    let (mut shown, mut names) = (BTreeSet::new(), BTreeMap::<String, usize>::new());
+    for (choices, goals) in tests {
+        let fresh: Vec<&Goal> = goals.iter().filter(|goal| shown.insert(*goal)).collect();
+        let is_plain = choices.iter().all(|choice| choice.oddity == 0);
+        let name = test_name(flow, &fresh, is_plain);
+        let times = names.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1);
+        let name = if *times > 1 { format!("{name} ({times})") } else { name };
+        text += &format!("\n{}", Transcript::play(flow, choices, None).test(&name));
+    }
+    if tests.is_empty() { text + "[]\n" } else { text }
+}

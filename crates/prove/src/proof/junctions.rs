@@ -1,0 +1,213 @@
+//! Where threads start: the pools of places and actors, and the passing from one actor to another.
+
+use onbook_flow::{ActorId, Focus, Handler, Mark, Op, Pc, PlaceId, Port, ToolId, Trigger, WatcherId};
+
+use super::Ground;
+use super::analysis::{Analysis, By, Node};
+use super::interference::Onlooker;
+use super::shape::{Context, SCRIPT};
+use super::store::Store;
+use crate::steps::{self, actors, addresses};
+
+/// Whether the actor can be left with no thread at all.
+pub fn idles(ground: &Ground, actor: ActorId) -> bool {
+    let (flow, shape) = (ground.flow, &ground.shape);
+    let may_be_own = |pc: Pc| {
+        shape.contexts[pc.index()]
+            .is_some_and(|at| at.roles & SCRIPT != 0 && at.actor.is_none_or(|own| own == actor))
+    };
+    let runs_out = |(pc, op): (Pc, &Op)| match op {
+        // A move into a phase hands on to that phase's own thread.
+        Op::Change { enter, .. }
+            if enter.len() == 1 && !flow[enter[0]].listed && flow[enter[0]].entry.is_some() =>
+        {
+            false
+        }
+        Op::Change { .. } => true,
+        Op::Jump(_) | Op::Return => false,
+        _ => shape.next[pc.index()].iter().any(|to| flow[steps::landing(flow, *to)].op == Op::Return),
+    };
+    flow[actor].entry.is_none_or(|entry| flow[steps::landing(flow, entry)].op == Op::Return)
+        || addresses(flow).filter(|(pc, _)| may_be_own(*pc)).any(runs_out)
+}
+
+impl Analysis<'_> {
+    pub fn start(&mut self) {
+        let store = self.slice.initial();
+        if self.flow.starts_when.is_some() {
+            self.flow_to(Node::Dormant, store.clone());
+        }
+        self.enter(ActorId(0), By::Script, store);
+    }
+
+    /// Until `starts_when` is judged true, it is as with no actor current. Then the first one starts.
+    pub fn dormant(&mut self, store: Store) {
+        let store = self.with_actor(None, store);
+        store.into_iter().for_each(|store| _ = self.enter(ActorId(0), By::Script, store));
+    }
+
+    /// An actor that was interrupted resumes instead, which its threads' own pauses account for.
+    pub fn enter(&mut self, actor: ActorId, by: By, mut store: Store) -> Option<()> {
+        self.interference.drop_actors(&mut store, None);
+        if self.slice.ground.shape.outlives_failure
+            && self.flow.rules.iter().any(|rule| rule.subject == Mark::Actor(actor))
+        {
+            self.flow_to(Node::Actor(None), store.clone());
+        }
+        self.arrive(Mark::Actor(actor), by, None, &mut store);
+        self.flow_to(Node::Actor(Some(actor)), store.clone());
+        let entry = self.flow[actor].entry?;
+        let store = self.stir(self.slice.ground.shape.context(entry), store)?;
+        self.flow_to(Node::Step(entry), store);
+        None
+    }
+
+    pub fn in_place(&mut self, place: PlaceId, store: Store) {
+        let declared = &self.flow[place];
+        if declared.watchers.is_empty() && declared.tools.is_empty() {
+            return;
+        }
+        let context = Context::of(Some(declared.actor), Some(place), SCRIPT);
+        if let Some(store) = self.disturb(context, Onlooker::Pool, store, true) {
+            self.offer(&declared.tools, &store);
+            declared.watchers.iter().for_each(|watcher| self.react(*watcher, &store));
+        }
+    }
+
+    fn offer(&mut self, tools: &[ToolId], store: &Store) {
+        for tool in tools {
+            // Its own calls come before this one, and with no actor current they are no site of anybody's.
+            let mut store = store.clone();
+            self.slice.note_arrivals(&mut store, Mark::Tool(*tool));
+            self.check(Mark::Tool(*tool), By::Model, None, &store);
+        }
+    }
+
+    fn react(&mut self, id: WatcherId, store: &Store) {
+        let (slice, watcher) = (self.slice, &self.flow[id]);
+        for (port, entry) in &watcher.reactions {
+            let context = slice.ground.shape.context(*entry);
+            let stores = match (&watcher.trigger, &slice.ground.logic.watches[id.index()]) {
+                (Trigger::Watch(condition), Some(formula)) => {
+                    let mut store = store.clone();
+                    slice.note_test(&mut store, &condition.expr);
+                    slice.close_trail(&mut store, false);
+                    let split = slice.split(formula, &store);
+                    let graded = if *port == Port::Yes { split.yes } else { split.no };
+                    // Other reactions may run between the grading and this one.
+                    graded
+                        .into_iter()
+                        .filter_map(|store| self.disturb(context, Onlooker::Thread, store, true))
+                        .collect()
+                }
+                (Trigger::Evaluate(_) | Trigger::Silence(_), _) => {
+                    Vec::from_iter(self.with_user(store, true))
+                }
+                _ => vec![store.clone()],
+            };
+            for mut store in stores {
+                self.reach.reactions.insert((id, *port));
+                if matches!(port, Port::Yes | Port::All | Port::Any | Port::Next) {
+                    self.pass(Mark::Watcher(id), &mut store);
+                }
+                self.arrive(Mark::Watcher(id), By::Script, None, &mut store);
+                self.flow_to(Node::Step(*entry), store);
+            }
+        }
+    }
+
+    /// Gives the store with which the user may be heard.
+    pub fn with_actor(&mut self, actor: Option<ActorId>, store: Store) -> Option<Store> {
+        let flow = self.flow;
+        let onlooker = if actor.is_some() { Onlooker::Pool } else { Onlooker::Idle };
+        let mut store = self.disturb(Context::of(actor, None, SCRIPT), onlooker, store, true)?;
+        let tools = actor.map_or(&flow.free_tools, |actor| &flow[actor].tools);
+        self.offer(tools, &store);
+        tools.iter().for_each(|tool| self.slice.note_arrivals(&mut store, Mark::Tool(*tool)));
+        let own = actor.map(|actor| &flow[actor].handlers);
+        let handler = |kind| {
+            own.into_iter().chain([&flow.handlers]).find_map(|handlers| handlers.built_in.get(&kind).copied())
+        };
+        let events =
+            own.into_iter().chain([&flow.handlers]).flat_map(|handlers| handlers.events.values().copied());
+        for entry in events.chain([Handler::Failed, Handler::Unknown].into_iter().filter_map(handler)) {
+            self.flow_to(Node::Step(entry), store.clone());
+        }
+        self.close(&store);
+        if let Some(actor) = actor {
+            flow[actor].watchers.iter().for_each(|watcher| self.react(*watcher, &store));
+            let idle = self.with_user(&store, false).filter(|_| self.idles[actor.index()]);
+            let done = flow[actor].done_when.as_ref().map(|_| store.clone());
+            done.or(idle).into_iter().for_each(|store| self.flow_to(Node::Finished(actor), store));
+        }
+
+        let store = self.with_user(&store, true)?;
+        let spoken = [Handler::TooLate, Handler::Human, Handler::Silence, Handler::Cancel]
+            .into_iter()
+            .filter_map(handler);
+        for entry in spoken.chain(flow.intents.iter().map(|intent| intent.entry)) {
+            self.flow_to(Node::Step(entry), store.clone());
+        }
+        if let (Some(actor), None) = (actor, handler(Handler::Cancel)) {
+            self.flow_to(Node::Cancelled(actor), store.clone());
+        }
+        if actor.is_none_or(|actor| flow[actor].focus != Focus::Strict) {
+            self.route(actor, &store);
+        }
+        Some(store)
+    }
+
+    fn route(&mut self, from: Option<ActorId>, store: &Store) {
+        let flow = self.flow;
+        for actor in actors(flow).filter(|actor| Some(*actor) != from && flow[*actor].when.is_some()) {
+            self.enter(actor, By::Model, store.clone());
+        }
+    }
+
+    pub fn finish(&mut self, actor: ActorId, mut store: Store) {
+        let ground = self.slice.ground;
+        self.pass(Mark::Actor(actor), &mut store);
+        self.interference.drop_actors(&mut store, None);
+        for run in &ground.shape.runs[actor.index()] {
+            let context = ground.shape.context(*run);
+            let resumed =
+                context.owner.map_or(Some(store.clone()), |owner| self.slice.when_on(&store, owner, true));
+            if let Some(store) = resumed {
+                self.advance(*run, store);
+            }
+        }
+        let flow = self.flow;
+        let stands_alone = actor == ActorId(0)
+            || flow[actor].when.is_some()
+            || flow.actors.iter().any(|other| other.next == Some(actor))
+            || flow.code.iter().any(|instruction| instruction.op == Op::Transfer(actor));
+        if stands_alone {
+            self.after_done(flow[actor].next, store);
+        }
+    }
+
+    /// Those that run it go with it.
+    pub fn cancel(&mut self, actor: ActorId, mut store: Store) {
+        let (flow, shape) = (self.flow, &self.slice.ground.shape);
+        if flow[actor].id.is_empty() {
+            return;
+        }
+        self.interference.drop_actors(&mut store, None);
+        for run in &shape.runs[actor.index()] {
+            self.for_each_actor(shape.context(*run), Node::Cancelled, &store);
+        }
+        let is_open = |next: &ActorId| *next == ActorId(0) || flow[*next].when.is_some();
+        self.after_done(flow[actor].next.filter(is_open), store);
+    }
+
+    fn after_done(&mut self, next: Option<ActorId>, store: Store) {
+        if let Some(store) = self.with_user(&store, true) {
+            self.route(None, &store);
+        }
+        match next {
+            Some(next) => drop(self.enter(next, By::Script, store)),
+            None if self.flow.prompt.is_some() => self.flow_to(Node::Actor(None), store),
+            None => self.close(&store),
+        }
+    }
+}

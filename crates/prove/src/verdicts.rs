@@ -1,0 +1,181 @@
+//! Deciding a rule: first by the analysis, which can prove it, and then by the search, which can break it.
+
+use onbook_engine::{Inspector, Trace};
+use onbook_flow::{Expr, Mark, Op, Pc, RuleId, Source};
+
+use crate::proof::{Formula, Ground, Node, Reach, Slice, Wanted, analyse};
+use crate::search::{Explorer, Guide, Transcript};
+use crate::steps::{self, addresses};
+use crate::{Counterexample, RuleVerdict, Verdict};
+
+/// What a call or an arrival that is still to be made counts for, beside the distance to it.
+const LAP: u32 = 1 << 16;
+const NOTICE: &str = "# This passes while the script still leads to the refusal. Once that is mended, expect what should happen.";
+
+pub fn decide(ground: &Ground, explorer: &Explorer, id: RuleId) -> RuleVerdict {
+    let rule = &ground.flow[id];
+    let verdict = |verdict, reason: Option<&str>| RuleVerdict {
+        name: rule.name.clone(),
+        location: rule.location,
+        verdict,
+        reason: reason.map(str::to_owned),
+        counterexample: None,
+    };
+    let mut wanted = essentials(ground, id);
+    let mut reach = analyse(&Slice::new(ground, Some(id), wanted.clone()), false);
+    let holds = |reach: &Reach| reach.breaches.is_empty() && !reach.refuses_model && !reach.depends_on_per;
+    if !reach.capped && !holds(&reach) && add_conditions(ground, &reach, &mut wanted) {
+        let finer = analyse(&Slice::new(ground, Some(id), wanted), false);
+        reach = if finer.capped { reach } else { finer };
+    }
+    if !reach.capped && holds(&reach) {
+        return verdict(Verdict::Proved, None);
+    }
+    let mut is_exhausted = false;
+    if !reach.breaches.is_empty() {
+        match refute(ground, explorer, id, &reach) {
+            Ok(counterexample) => {
+                return RuleVerdict {
+                    counterexample: Some(counterexample),
+                    ..verdict(Verdict::Broken, None)
+                };
+            }
+            Err(exhausted) => is_exhausted = exhausted,
+        }
+    }
+    let reason = match rule.subject {
+        _ if reach.capped => crate::CAPPED,
+        Mark::Actor(_) if reach.refuses_model => "the model chooses when to route to this actor",
+        _ if reach.refuses_model => "the model chooses when to call this tool, and with what",
+        _ if reach.breaches.is_empty() => "it depends on the values of `per`",
+        _ if is_exhausted => crate::UNDECIDED,
+        _ => crate::CAPPED,
+    };
+    verdict(Verdict::Guarded, Some(reason))
+}
+
+/// The terms that the rule reads, and the places that say whether its subject can be come to again.
+fn essentials(ground: &Ground, id: RuleId) -> Wanted {
+    let (flow, logic, mut wanted) = (ground.flow, &ground.logic, Wanted::default());
+    let rule = &flow[id];
+    logic
+        .only_if
+        .range((id, None)..)
+        .take_while(|((of, _), _)| *of == id)
+        .for_each(|(_, formula)| wanted.formula(formula));
+    for (variable, term) in flow.variables.iter().zip(&logic.values) {
+        if matches!(variable.from, Source::Tool(tool) if rule.after == Some(Mark::Tool(tool))) {
+            wanted.term(*term, &[]);
+        }
+    }
+    let is_subject = |(pc, op): &(Pc, &Op)| {
+        rule.subject == Mark::Step(*pc)
+            || matches!(op, Op::Call(step) if rule.subject == Mark::Tool(step.tool))
+    };
+    let owners = addresses(flow).filter(is_subject).filter_map(|(pc, _)| ground.shape.context(pc).owner);
+    let places = owners.take(4).chain(if let Mark::Place(place) = rule.subject { Some(place) } else { None });
+    places.filter(|_| rule.at_most.is_some()).for_each(|place| wanted.term(logic.on[place.index()], &[]));
+    wanted
+}
+
+/// Adds the conditions that can rule a path out, nearest the subject first. True if there are any.
+fn add_conditions(ground: &Ground, reach: &Reach, wanted: &mut Wanted) -> bool {
+    let flow = ground.flow;
+    let offers = addresses(flow).filter(|(_, op)| {
+        reach.breaches.is_empty() && (!steps::offered(op).is_empty() || matches!(op, Op::Call(_)))
+    });
+    let distances =
+        reach.distances(reach.breaches.iter().copied().chain(offers.map(|(pc, _)| pc.index())), |_| true);
+    let tests =
+        addresses(flow).flat_map(|(pc, _)| ground.logic.tests[pc.index()].iter().map(move |test| (pc, test)));
+    let watches = flow.watchers.iter().zip(&ground.logic.watches).flat_map(|(watcher, formula)| {
+        formula.iter().flat_map(|formula| watcher.reactions.iter().map(move |(_, entry)| (*entry, formula)))
+    });
+    let mut conditions: Vec<(u32, &Formula)> = tests
+        .chain(watches)
+        .filter(|(_, formula)| ground.is_telling(formula))
+        .filter_map(|(pc, formula)| Some((distances[pc.index()]?, formula)))
+        .collect();
+    conditions.sort_by_key(|(distance, _)| *distance);
+    // What bears on the rule's own terms comes first, however far off it is.
+    let (related, others): (Vec<_>, Vec<_>) =
+        conditions.iter().partition(|(_, formula)| wanted.touches(formula));
+    for (_, formula) in related.into_iter().chain(others) {
+        if !wanted.is_full() || wanted.touches(formula) && formula.atoms().len() == 1 {
+            wanted.formula(formula);
+        }
+    }
+    !conditions.is_empty()
+}
+
+struct Breaking<'a> {
+    ground: &'a Ground<'a>,
+    id: RuleId,
+    /// To a breach by way of nodes at which `after` may be unmet, and by any way.
+    distances: [Vec<Option<u32>>; 2],
+}
+
+impl Guide for Breaking<'_> {
+    fn is_goal(&self, trace: &[Trace], _: &Inspector) -> bool {
+        let has_per = self.ground.flow[self.id].per.is_some();
+        trace.iter().any(|event| matches!(event, Trace::Forbidden { rule, counted } if *rule == self.id && !(*counted && has_per)))
+    }
+
+    fn distance(&self, session: &Inspector) -> u32 {
+        let (flow, rule) = (self.ground.flow, &self.ground.flow[self.id]);
+        let [unmet, any] = self.distances.each_ref().map(|distances| nearest(flow, session, distances));
+        let is_counted = rule.per.is_none() && rule.after.is_none() && rule.only_if.is_none();
+        let laps = rule
+            .at_most
+            .filter(|_| is_counted)
+            .map_or(0, |most| most.saturating_sub(session.count(self.id)).min(64));
+        laps * LAP + unmet.or(any.map(|any| any + 8)).unwrap_or(16)
+    }
+}
+
+/// The least of these distances from where the session's threads are, or where one can start.
+pub fn nearest(flow: &onbook_flow::Flow, session: &Inspector, distances: &[Option<u32>]) -> Option<u32> {
+    let idle = if session.is_dormant() { Node::Dormant } else { Node::Actor(session.actor()) };
+    let pools = session.places().iter().map(|place| Node::Place(*place)).chain([idle]);
+    session.positions().map(Node::Step).chain(pools).filter_map(|node| distances[node.index(flow)]).min()
+}
+
+/// The error says whether the search ran out of conversations to try, rather than reach its cap.
+fn refute(ground: &Ground, explorer: &Explorer, id: RuleId, reach: &Reach) -> Result<Counterexample, bool> {
+    let (flow, breaches) = (ground.flow, || reach.breaches.iter().copied());
+    let distances =
+        [reach.distances(breaches(), |node| reach.unmet[node]), reach.distances(breaches(), |_| true)];
+    let guide = Breaking { ground, id, distances };
+    let moves = explorer.shortest(&guide)?;
+    let transcript = Transcript::play(flow, &moves, Some(&guide));
+    let name = &flow[id].name;
+    // It is played again from the start, so that what is shown is what the engine does.
+    transcript
+        .reached_goal
+        .then(|| Counterexample {
+            conversation: transcript.lines.clone(),
+            test: format!("{NOTICE}\n{}", transcript.test(&format!("the script breaks the rule '{name}'"))),
+        })
+        .ok_or(true)
+}
+
+impl Ground<'_> {
+    /// Whether the condition can say more than that it may go either way.
+    pub fn is_telling(&self, formula: &Formula) -> bool {
+        let atoms = formula.atoms();
+        atoms.iter().any(|atom| {
+            let term = &self.logic.terms[atom.term];
+            let is_known = |id: &onbook_flow::VarId| {
+                let variable = &self.flow[*id];
+                self.written[id.index()]
+                    || variable.valid.is_some()
+                    || variable.default.is_some()
+                    || variable.from == Source::Flow
+            };
+            self.logic.readers[atom.term] > 1
+                || atom.lenient
+                || term.variables.iter().any(is_known)
+                || !matches!(term.expr, Expr::Variable(_))
+        })
+    }
+}
