@@ -30,7 +30,7 @@ use crate::compiler::Compiler;
 pub use crate::diagnostic::{Diagnostic, Diagnostics, Severity, nearest, suggest};
 pub use crate::schema::schema;
 use crate::source::Source;
-pub use crate::workspace::{check_links, find_agents};
+pub use crate::workspace::{check_links, find_agents, input_faults};
 pub use crate::yaml::{Spanned, read_file, read_str};
 
 #[derive(Debug)]

@@ -87,8 +87,8 @@ pub fn check_links(agents: &[(&Path, &Flow)]) -> Diagnostics {
     diagnostics
 }
 
-/// Messages, with their hints.
-fn input_faults(target: &Flow, with: &[(String, Expr)]) -> Vec<(String, Option<String>)> {
+/// What is wrong with `with` as the inputs of `target`: messages, with their hints.
+pub fn input_faults(target: &Flow, with: &[(String, Expr)]) -> Vec<(String, Option<String>)> {
     let agent = &target.name;
     let inputs = || target.variables.iter().filter(|variable| variable.from == Source::Input);
     let wrong =

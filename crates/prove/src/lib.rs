@@ -20,6 +20,7 @@ use serde::Serialize;
 
 pub use self::generate::generate_tests;
 pub use self::reachable::Reachable;
+pub use self::search::yaml::inline as inline_yaml;
 pub use self::search::Line;
 
 const CAPPED: &str = "it could not be decided: the search reached its cap";
@@ -86,8 +87,20 @@ pub enum FindingKind {
 pub fn prove(flow: &Flow) -> Proof {
     let ground = proof::Ground::new(flow);
     let explorer = search::Explorer::new(&ground);
-    let rules =
+    let mut rules: Vec<_> =
         (0..flow.rules.len()).map(|index| verdicts::decide(&ground, &explorer, RuleId::new(index))).collect();
+    // The engine enforces a broken rule too, which may stop every conversation short of another.
+    if let Some(broken) =
+        rules.iter().find(|rule| rule.verdict == Verdict::Broken).map(|rule| rule.name.clone())
+    {
+        for reason in rules
+            .iter_mut()
+            .flat_map(|rule| &mut rule.reason)
+            .filter(|reason| [CAPPED, UNDECIDED].contains(&reason.as_str()))
+        {
+            *reason += &format!("; mend `{broken}` first, which may be in the way");
+        }
+    }
     let mut findings = findings::find(&ground, &explorer);
     findings.extend(approvals::find(&ground));
     findings.sort_by_key(|finding| (finding.location.file, finding.location.line, finding.location.column));

@@ -43,9 +43,18 @@ impl Runtime {
 
     /// Stores the flow as a version, with whatever its tools need from its folder.
     pub async fn save(&self, flow: Flow, folder: &Path) -> Result<Agent> {
+        self.save_as(Self::version_name(&flow, "")?, flow, folder).await
+    }
+
+    /// The name of a version that is made of this flow and of `more`.
+    pub fn version_name(flow: &Flow, more: &str) -> Result<String> {
+        Ok(format!("{:x}", Sha256::digest(encode(flow)? + more))[..VERSION_DIGITS].to_owned())
+    }
+
+    /// [`Self::save`], under a name from [`Self::version_name`].
+    pub async fn save_as(&self, name: String, flow: Flow, folder: &Path) -> Result<Agent> {
         self.tools().prepare(&flow, folder).await?;
         let encoded = encode(&flow)?;
-        let name = format!("{:x}", Sha256::digest(&encoded))[..VERSION_DIGITS].to_owned();
         let folder =
             folder.canonicalize().unwrap_or_else(|_| folder.to_owned()).to_string_lossy().into_owned();
         self.store().save_version(&Version { name: name.clone(), flow: encoded, folder }).await?;

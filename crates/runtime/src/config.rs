@@ -23,6 +23,7 @@ struct File {
     store: Option<Spanned<Json>>,
     limits: Option<Spanned<Json>>,
     server: Option<Spanned<Json>>,
+    compliance: Option<Spanned<Json>>,
 }
 
 /// An entry that needs an environment variable which is not set. It is an error only once it is needed.
@@ -38,6 +39,7 @@ pub struct Config {
     pub limits: Limits,
     pub tool_limits: ToolLimits,
     pub server: ServerSettings,
+    pub compliance: Compliance,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -69,6 +71,21 @@ impl Default for ServerSettings {
     }
 }
 
+/// What a version needs before it is activated, beyond what every version does.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Compliance {
+    pub approve: Option<Approve>,
+    pub verified: bool,
+}
+
+/// The operations that need a one-time approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Approve {
+    Writes,
+}
+
 pub type Environment<'e> = &'e dyn Fn(&str) -> Option<String>;
 
 struct Reader<'r> {
@@ -86,6 +103,7 @@ impl Config {
             connections: reader.entries("connections", &file.connections),
             store: file.store.and_then(|store| reader.entry("store", &store)),
             server: file.server.and_then(|server| reader.required("server", &server)).unwrap_or_default(),
+            compliance: file.compliance.and_then(|it| reader.required("compliance", &it)).unwrap_or_default(),
             ..Self::default()
         };
         if let Some(mut limits) = file.limits {
@@ -126,6 +144,7 @@ impl Reader<'_> {
         if let Err(unset) = fill_all(&mut json, self.environment) {
             return Some(Err(unset));
         }
+        normalise(key, &mut json);
         let typed = serde_json::from_value(json)
             .map_err(|error| self.diagnostics.push(explain(written, self.path, key, &error)));
         typed.ok().map(Ok)
@@ -153,10 +172,27 @@ impl Reader<'_> {
     }
 }
 
+/// A variable gives text where a number may be wanted, and a vendor writes its name with capitals.
+fn normalise(key: &str, json: &mut Json) {
+    match (key, &mut *json) {
+        ("limits", Json::Object(limits)) => limits.values_mut().for_each(|limit| normalise(key, limit)),
+        (_, Json::Object(members)) if key.contains('.') => {
+            members.iter_mut().for_each(|(name, member)| normalise(name, member))
+        }
+        ("provider" | "kind", Json::String(word)) => word.make_ascii_lowercase(),
+        ("limits" | FUNCTION_MEMORY | "retries" | "max_tokens" | "temperature", Json::String(text)) => {
+            if let Ok(number) = text.trim().parse() {
+                *json = Json::Number(number);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// serde quotes an unknown name and then the known ones, each in backticks.
 fn explain(written: &Spanned<Json>, path: &Path, key: &str, error: &serde_json::Error) -> Diagnostic {
     let message =
-        error.to_string().replace("unknown field", "unknown key").replace("missing field", "missing key");
+        error.to_string().replace("unknown field", "unknown key").replace("missing field", "missing key").replace("unknown variant", "unknown value");
     let mut names = message.split('`').skip(1).step_by(2);
     let hint = names.next().filter(|_| message.starts_with("unknown")).and_then(|name| suggest(name, names));
     Diagnostic { hint, ..written.error(path, format!("in `{key}`: {message}")) }

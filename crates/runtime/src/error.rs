@@ -20,6 +20,8 @@ pub enum Error {
     AmbiguousSession(String),
     #[error("there is no agent `{name}`{}", hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default())]
     NoAgent { name: String, hint: Option<String> },
+    #[error("`{0}` has no active version; `onbook deploy` activates one")]
+    NotActive(String),
     #[error("the store has no version `{0}`")]
     NoVersion(String),
     #[error("entry {seq}: {source}")]
@@ -28,6 +30,8 @@ pub enum Error {
     Store(#[from] onbook_store::Error),
     #[error(transparent)]
     Tools(#[from] onbook_tools::ToolsError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("{0}")]
     Model(String),
     /// The turn is journalled up to here, and goes on when the cause is gone.

@@ -61,6 +61,18 @@ impl Workspace {
         &self.config.server
     }
 
+    pub fn compliance(&self) -> crate::Compliance {
+        self.config.compliance
+    }
+
+    /// Each configured connection with its kind, or with the reason that it cannot be used.
+    pub fn connections(&self) -> BTreeMap<&str, Result<&'static str, String>> {
+        let entries = self.config.connections.iter();
+        entries
+            .map(|(name, entry)| (name.as_str(), entry.as_ref().map(|it| it.kind()).map_err(ToString::to_string)))
+            .collect()
+    }
+
     /// Whether any session can have run here.
     pub fn has_store(&self) -> bool {
         self.config.store.is_some() || self.data_folder().is_dir()
@@ -110,7 +122,13 @@ impl Workspace {
 }
 
 fn read_dotenv(path: &Path) -> Result<BTreeMap<String, String>, Diagnostics> {
-    let Ok(text) = std::fs::read_to_string(path) else { return Ok(BTreeMap::new()) };
+    // A folder of this name is often a Python environment.
+    if !path.is_file() {
+        return Ok(BTreeMap::new());
+    }
+    let text = std::fs::read_to_string(path)
+        .map_err(|error| Diagnostic::error(path, format!("it cannot be read: {error}")))?
+        .replace('\r', "\n");
     // The library's error quotes the line, which may hold a key.
     let variables =
         dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).collect::<Result<_, _>>();

@@ -3,6 +3,7 @@
 //! Several processes may share a store. They coordinate through conditional appends and leases, and nothing else.
 
 mod codec;
+mod errands;
 mod error;
 mod private;
 mod records;
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 use onbook_flow::{EffectId, Entry, Outcome};
 
 pub use codec::{decode, encode};
+pub use errands::{Attempt, Errand};
 pub use error::{Error, Result};
 pub use private::create_private_folder;
 pub use records::*;
@@ -81,6 +83,18 @@ pub trait Store: Send + Sync {
     /// Gives up a trigger, and files this notice under the session that made it.
     async fn abandon(&self, trigger: &Trigger, notice: String, at: Timestamp) -> Result<()>;
 
+    /// The errands that are due and not claimed by this handle, longest waiting first: those through these
+    /// connections, and any that were queued before `stale`.
+    async fn errands(&self, now: Timestamp, vias: &[&str], stale: Timestamp, limit: u32) -> Result<Vec<Errand>>;
+
+    /// Takes an errand under this handle's lease. `false` if anyone has claimed it since it was read.
+    async fn claim(&self, errand: &Errand) -> Result<bool>;
+
+    /// Ends the attempt that was claimed.
+    async fn finish(&self, errand: &Errand, attempt: Attempt) -> Result<()>;
+
+    async fn receipt(&self, session: &str, effect: EffectId) -> Result<Option<String>>;
+
     /// Removes every trace of these sessions, their pending triggers included. Returns how many there were.
     async fn erase(&self, sessions: Vec<String>) -> Result<usize>;
 
@@ -91,6 +105,9 @@ pub trait Store: Send + Sync {
 
     /// Whether it was written, and `audit` with it. Unless `replace`, one that exists stays.
     async fn put_record(&self, stored: Stored, replace: bool, audit: Option<Audit>) -> Result<bool>;
+
+    /// Whether it was written, and `audit` with it: only if the record still reads as `was`.
+    async fn swap_record(&self, stored: Stored, was: Vec<u8>, audit: Option<Audit>) -> Result<bool>;
 
     /// Whether there was one. If so, `audit` is written.
     async fn delete_record(&self, kind: &'static str, name: &str, audit: Option<Audit>) -> Result<bool>;

@@ -6,4 +6,4 @@ mod runner;
 
 pub use picture::{document, mermaid};
 pub use report::*;
-pub use runner::run_tests;
+pub use runner::{Way, run_tests, test_files};

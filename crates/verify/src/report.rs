@@ -66,6 +66,8 @@ pub struct Coverage {
 
 #[derive(Debug, Serialize)]
 pub struct Branch {
+    #[serde(skip)]
+    pub way: crate::Way,
     pub file: PathBuf,
     pub line: u32,
     pub name: String,

@@ -8,7 +8,7 @@ mod samples;
 mod transcript;
 mod turns;
 mod world;
-mod yaml;
+pub mod yaml;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
@@ -27,7 +27,7 @@ pub use self::world::{Happened, Move, World};
 use crate::proof::Ground;
 
 /// Moves that one search may play, beside a few for each instruction.
-const MOVES: usize = 6_000;
+const MOVES: usize = 3_000;
 /// A conversation of more turns than this is too long to look for a shorter one, turn by turn.
 const SHORTENED: u32 = 40;
 const SECRET: &str = "8246";
@@ -189,7 +189,8 @@ impl<'g> Explorer<'g> {
         choices
     }
 
-    /// Shows `visit` each move that it plays, until that breaks off. `Continue(true)` if no move was left to try.
+    /// Shows `visit` each move that it plays, until that breaks off. An `effort` of 4 plays the usual number.
+    /// `Continue(true)` if no move was left to try.
     pub fn search<T>(
         &self,
         order: Order,
@@ -251,10 +252,10 @@ impl<'g> Explorer<'g> {
     pub fn shortest(&self, guide: &dyn Guide) -> Result<Vec<Choice>, bool> {
         let found = self.find(guide, Order::Guided(guide), 4);
         let mut best = found.or_else(|is_exhausted| {
-            if is_exhausted { Err(true) } else { self.find(guide, Order::Turns(u32::MAX), 4) }
+            if is_exhausted { Err(true) } else { self.find(guide, Order::Turns(u32::MAX), 2) }
         })?;
         let mut most = Some(best.turns).filter(|turns| *turns <= SHORTENED);
-        while let Some(shorter) = most.and_then(|most| self.find(guide, Order::Turns(most), 2).ok()) {
+        while let Some(shorter) = most.and_then(|most| self.find(guide, Order::Turns(most), 1).ok()) {
             (most, best) = (shorter.turns.checked_sub(1), shorter);
         }
         let mut choices = best.choices();

@@ -1,6 +1,7 @@
 //! The default store: one SQLite file in WAL mode, synced at every commit.
 
 mod append;
+mod errands;
 mod lease;
 mod open;
 mod registry;
@@ -21,7 +22,7 @@ use self::writer::Writer;
 use crate::private::create_private_file;
 use crate::vault::Vault;
 use crate::{
-    Appended, Audit, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq,
+    Appended, Attempt, Audit, Errand, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq,
     Store, Stored, Trigger, Version, Write, create_private_folder, decode, encode,
 };
 
@@ -127,7 +128,7 @@ impl Store for Sqlite {
             "{} WHERE {id} BETWEEN ?1 AND ?1 || char(1114111)
              AND (?2 IS NULL OR agent = ?2) AND (?3 IS NULL OR status = ?3)
              AND (?4 IS NULL OR status IN ('ended', 'failed') AND lease IS NULL AND updated < ?4
-                  AND n NOT IN (SELECT session FROM triggers))
+                  AND n NOT IN (SELECT session FROM triggers UNION ALL SELECT session FROM errands))
              AND n < coalesce((SELECT n FROM sessions WHERE id = ?6), 1 << 62)
              ORDER BY n DESC LIMIT ?5",
             rows::HEADS
@@ -201,6 +202,11 @@ impl Store for Sqlite {
         self.audited(audit, move |db| registry::put(db, &vault, &stored, replace)).await
     }
 
+    async fn swap_record(&self, stored: Stored, was: Vec<u8>, audit: Option<Audit>) -> Result<bool> {
+        let vault = self.vault.clone();
+        self.audited(audit, move |db| registry::swap(db, &vault, &stored, &was)).await
+    }
+
     async fn delete_record(&self, kind: &'static str, name: &str, audit: Option<Audit>) -> Result<bool> {
         let name = name.to_owned();
         self.audited(audit, move |db| {
@@ -264,6 +270,25 @@ impl Store for Sqlite {
         self.writer.write(abandon).await
     }
 
+    async fn errands(&self, now: Timestamp, vias: &[&str], stale: Timestamp, limit: u32) -> Result<Vec<Errand>> {
+        let params = params![now.as_millisecond(), self.lease().0, encode(&vias)?, stale.as_millisecond(), limit];
+        self.select(errands::DUE, params, errands::read)
+    }
+
+    async fn claim(&self, errand: &Errand) -> Result<bool> {
+        let (errand, own) = (errand.clone(), self.lease());
+        self.writer.write(move |db| errands::claim(db, &errand, own)).await
+    }
+
+    async fn finish(&self, errand: &Errand, attempt: Attempt) -> Result<()> {
+        let number = errand.number;
+        self.writer.write(move |db| errands::finish(db, number, &attempt)).await
+    }
+
+    async fn receipt(&self, session: &str, effect: EffectId) -> Result<Option<String>> {
+        Ok(self.select(errands::RECEIPT, params![session, effect.0], |row| Ok(row.get(0)?))?.pop())
+    }
+
     async fn erase(&self, sessions: Vec<String>) -> Result<usize> {
         let erased = self.writer.write(move |db| sessions.iter().map(|id| delete(db, id)).sum()).await?;
         let path = self.path.clone();
@@ -275,7 +300,7 @@ impl Store for Sqlite {
 
 fn delete(db: &Connection, session: &str) -> Result<usize> {
     let Some((n, _)) = locate(db, session)? else { return Ok(0) };
-    for table in ["journal", "snapshots", "deliveries", "ledger", "inbox", "triggers"] {
+    for table in ["journal", "snapshots", "deliveries", "ledger", "inbox", "triggers", "errands", "receipts"] {
         execute(db, &format!("DELETE FROM {table} WHERE session = ?"), [n])?;
     }
     execute(db, "DELETE FROM sessions WHERE n = ?", [n])

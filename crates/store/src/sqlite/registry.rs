@@ -38,6 +38,13 @@ pub fn put(db: &Connection, vault: &Vault, stored: &Stored, replace: bool) -> Re
     )? > 0)
 }
 
+pub fn swap(db: &Connection, vault: &Vault, stored: &Stored, was: &[u8]) -> Result<bool> {
+    let key = params![stored.kind, stored.name, Timestamp::now().as_millisecond()];
+    let mut select = db.prepare_cached(ONE)?;
+    let found = select.query_and_then(key, |row| read(row, vault, stored.kind))?.next().transpose()?;
+    Ok(found.is_some_and(|(_, json)| json == was) && put(db, vault, stored, true)?)
+}
+
 pub fn audit(db: &Connection, audit: &Audit) -> Result<usize> {
     execute(db, "INSERT INTO audit (event) VALUES (?)", [encode(audit)?])
 }

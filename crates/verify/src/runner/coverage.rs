@@ -9,8 +9,8 @@ use onbook_flow::{Flow, Location, Op, Pc, Port, WatcherId};
 use crate::picture::{self, exit_name, headline};
 use crate::{Branch, Coverage};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Way {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Way {
     /// Into a handler, an intent or a reminder.
     Entry(Pc),
     Exit(Pc, Port),
@@ -33,7 +33,8 @@ impl Taken {
     pub fn coverage(&self, flow: &Flow, folder: &Path) -> Coverage {
         let mut branches = branches(flow);
         branches.sort_by_key(|(_, at, _)| (at.file, at.line));
-        let missed = branches.iter().filter(|(way, ..)| !self.0.contains(way)).map(|(_, at, name)| Branch {
+        let missed = branches.iter().filter(|(way, ..)| !self.0.contains(way)).map(|(way, at, name)| Branch {
+            way: *way,
             file: folder.join(flow.files.get(usize::from(at.file)).map_or("", String::as_str)),
             line: at.line,
             name: name.clone(),

@@ -17,6 +17,7 @@ use onbook_lang::{Diagnostic, find_agents, read_file};
 
 use self::cast::Cast;
 use self::coverage::Taken;
+pub use self::coverage::Way;
 use self::file::{Action, Model, Test};
 use self::names::Names;
 use self::shapes::Many;
@@ -55,8 +56,6 @@ pub fn run_tests(paths: &[PathBuf], filter: Option<&str>) -> Report {
 
 /// Each agent's folder, with its test files.
 fn find_suites(path: &Path) -> Result<Vec<(PathBuf, Vec<PathBuf>)>, Diagnostic> {
-    let unreadable =
-        |path: &Path, error| Diagnostic::error(path, format!("cannot read `{}`: {error}", path.display()));
     path.metadata().map_err(|error| unreadable(path, error))?;
     let mut agents = find_agents(path);
     if agents.is_empty() {
@@ -74,18 +73,24 @@ fn find_suites(path: &Path) -> Result<Vec<(PathBuf, Vec<PathBuf>)>, Diagnostic> 
         }
         agents.push(agent);
     }
-    let suite = |agent: PathBuf| {
-        let folder = agent.join(TESTS);
-        let mut files = Vec::new();
-        if folder.exists() {
-            for entry in folder.read_dir().map_err(|error| unreadable(&folder, error))? {
-                files.push(entry.map_err(|error| unreadable(&folder, error))?.path());
-            }
+    agents.into_iter().map(|agent| test_files(&agent).map(|files| (agent, files))).collect()
+}
+
+/// The test files of the agent in this folder.
+pub fn test_files(agent: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let folder = agent.join(TESTS);
+    let mut files = Vec::new();
+    if folder.exists() {
+        for entry in folder.read_dir().map_err(|error| unreadable(&folder, error))? {
+            files.push(entry.map_err(|error| unreadable(&folder, error))?.path());
         }
-        files.retain(|file| is_test_file(file));
-        Ok((agent, files))
-    };
-    agents.into_iter().map(suite).collect()
+    }
+    files.retain(|file| is_test_file(file));
+    Ok(files)
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> Diagnostic {
+    Diagnostic::error(path, format!("cannot read `{}`: {error}", path.display()))
 }
 
 fn is_test_file(path: &Path) -> bool {
