@@ -14,7 +14,9 @@ pub struct Chat {
 impl Chat {
     pub fn of(vocabulary: &Vocabulary) -> Result<Self, Error> {
         let tokens = |pieces: &[&str]| -> Result<Vec<Token>, Error> {
-            let piece = |piece: &&str| vocabulary.control(piece).map_or_else(|| vocabulary.encode(piece), |t| Ok(vec![t]));
+            let piece = |piece: &&str| {
+                vocabulary.control(piece).map_or_else(|| vocabulary.encode(piece), |t| Ok(vec![t]))
+            };
             Ok(pieces.iter().map(piece).collect::<Result<Vec<_>, _>>()?.concat())
         };
         let has = |name| vocabulary.control(name).is_some();
@@ -28,7 +30,8 @@ impl Chat {
         let role = |role| tokens(&[open, role, opened]);
         let (mut system, mut assistant, close) = (role("system")?, role("assistant")?, tokens(&[end, "\n"])?);
         if has("<think>") {
-            system.extend(tokens(&["## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n"])?);
+            system
+                .extend(tokens(&["## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n"])?);
             assistant.extend(tokens(&["<think>", "\n\n", "</think>", "\n"])?);
         }
         Ok(Self { system, user: role("user")?, assistant, end: close[0], close })
@@ -71,7 +74,8 @@ impl Pen<'_> {
         for part in lesson.trim().split("\n---\n") {
             tokens.extend(match part.rsplit_once('\n') {
                 Some((question, answer)) if !tokens.is_empty() => {
-                    [self.message(&self.chat.user, question)?, self.message(&self.chat.assistant, answer)?].concat()
+                    [self.message(&self.chat.user, question)?, self.message(&self.chat.assistant, answer)?]
+                        .concat()
                 }
                 _ => self.message(&self.chat.system, part)?,
             });
@@ -83,8 +87,18 @@ impl Pen<'_> {
     pub fn exercise(&mut self, lesson: Lesson, question: &str) -> Result<Page, Error> {
         let lesson = self.lesson(lesson)?;
         self.runner.remember(&lesson, self.stop)?;
-        if std::env::var_os("LOCAL_PROMPT").is_some() { eprintln!(">>> {question}"); } //TRACE
         let prompt = [&lesson[..], &self.message(&self.chat.user, question)?, &self.chat.assistant].concat();
+        Ok(Page { prompt, answer: String::new() })
+    }
+
+    /// A conversation in the form that the model was trained on. Each turn says whether it is the user's.
+    pub fn dialogue(&self, instructions: &str, turns: &[(bool, String)]) -> Result<Page, Error> {
+        let mut prompt = self.message(&self.chat.system, instructions)?;
+        for (is_users, text) in turns {
+            prompt
+                .extend(self.message(if *is_users { &self.chat.user } else { &self.chat.assistant }, text)?);
+        }
+        prompt.extend(&self.chat.assistant);
         Ok(Page { prompt, answer: String::new() })
     }
 
@@ -100,7 +114,8 @@ impl Pen<'_> {
 
     /// How likely each option is to come next, given that one does.
     pub fn weigh(&mut self, page: &Page, options: &[impl AsRef<str>]) -> Result<Vec<f32>, Error> {
-        let whole = options.iter().map(|option| self.tokens(page, option.as_ref())).collect::<Result<Vec<_>, _>>()?;
+        let whole =
+            options.iter().map(|option| self.tokens(page, option.as_ref())).collect::<Result<Vec<_>, _>>()?;
         let [first, _, ..] = &whole[..] else { return Ok(vec![1.0; whole.len()]) };
         let shared = |a: &[Token], b: &[Token]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
         let start = whole.iter().map(|tokens| shared(tokens, first)).min().unwrap_or_default();
@@ -112,7 +127,6 @@ impl Pen<'_> {
         let scores = self.runner.score(&first[..start], &telling.collect::<Vec<_>>(), self.stop)?;
         let best = scores.iter().copied().fold(f32::MIN, f32::max);
         let total: f32 = scores.iter().map(|score| (score - best).exp()).sum();
-        if std::env::var_os("LOCAL_TRACE").is_some() { eprintln!("  ?? {} {:.2?}", page.answer, options.iter().map(|o| o.as_ref()).zip(scores.iter().map(|score| (score - best).exp() / total)).filter(|x| x.1 > 0.02).collect::<Vec<_>>()); } //TRACE
         Ok(scores.iter().map(|score| (score - best).exp() / total).collect())
     }
 
@@ -122,7 +136,12 @@ impl Pen<'_> {
     }
 
     /// Carries on from the page's answer, and leaves it to the caller to add to that.
-    pub fn write(&mut self, page: &Page, limits: &Limits, on_text: &mut dyn FnMut(&[u8])) -> Result<Decoded, Error> {
+    pub fn write(
+        &mut self,
+        page: &Page,
+        limits: &Limits,
+        on_text: &mut dyn FnMut(&[u8]),
+    ) -> Result<Decoded, Error> {
         let prompt = self.tokens(page, "")?;
         let source = limits.source.map(|source| self.runner.vocabulary.encode(source)).transpose()?;
         let how = Decoding {
@@ -131,9 +150,7 @@ impl Pen<'_> {
             fit: limits.fit,
             source: source.as_deref().unwrap_or(&prompt),
         };
-        let d = self.runner.decode(&prompt, &how, on_text, self.stop)?;
-        if std::env::var_os("LOCAL_TRACE").is_some() { eprintln!("  ?? {:.1} {}", d.reluctance, String::from_utf8_lossy(&d.bytes)); } //TRACE
-        Ok(d)
+        self.runner.decode(&prompt, &how, on_text, self.stop)
     }
 
     /// Finishes an open quotation with one of `options`.
@@ -152,7 +169,8 @@ impl Pen<'_> {
             (1, _) | (_, Some((_, true))) => Fit::Whole,
             _ => Fit::Partly,
         };
-        let written = self.write(page, &Limits { most_tokens: 40, fit: &fit, source: Some("") }, &mut |_| {})?;
+        let written =
+            self.write(page, &Limits { most_tokens: 40, fit: &fit, source: Some("") }, &mut |_| {})?;
         Ok(left(&written.bytes).first().map(|at| &options[*at]))
     }
 }

@@ -35,9 +35,9 @@ impl Cues<'_> {
     pub fn bear_out(self, words: &str, ty: &Type) -> bool {
         match read_grounded(words, self.reply, ty, self.setting) {
             Reading::Nothing => false,
-            Reading::Invalid if has_form(ty) => {
-                [words, self.reply].iter().any(|text| read_unaided(text, ty, self.setting) == Reading::Invalid)
-            }
+            Reading::Invalid if has_form(ty) => [words, self.reply]
+                .iter()
+                .any(|text| read_unaided(text, ty, self.setting) == Reading::Invalid),
             _ => true,
         }
     }
@@ -67,7 +67,8 @@ mod tests {
     #[test]
     fn a_type_needs_its_cue() {
         let now = "2027-01-02T10:00[UTC]".parse().unwrap();
-        let gives = |reply, ty: &Type| Cues { reply, setting: Setting { now: &now, locale: "en-US" } }.could_give(ty);
+        let gives =
+            |reply, ty: &Type| Cues { reply, setting: Setting { now: &now, locale: "en-US" } }.could_give(ty);
         for (ty, with, without) in [
             (Type::Email, "dana at example dot com", "I'm at work."),
             (Type::Email, "a@example.com, or else b@example.com", "at noon"),

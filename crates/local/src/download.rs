@@ -37,7 +37,8 @@ impl<'a> Hub<'a> {
     pub fn new(endpoint: &'a str, model: &'a str, token: Option<String>) -> Result<Self, Error> {
         let client = |redirects| {
             let builder = onbook_models::http_client().redirect(redirects);
-            let builder = builder.connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(60));
+            let builder =
+                builder.connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(60));
             builder.build().map_err(unreachable)
         };
         let (client, describer) = (client(Policy::default())?, client(Policy::none())?);
@@ -45,7 +46,12 @@ impl<'a> Hub<'a> {
     }
 
     /// Gives the folder, under `downloads`, that has the files of the newest commit.
-    pub fn download(&self, downloads: &Path, report: &dyn Fn(Progress), stop: Stop) -> Result<PathBuf, Error> {
+    pub fn download(
+        &self,
+        downloads: &Path,
+        report: &dyn Fn(Progress),
+        stop: Stop,
+    ) -> Result<PathBuf, Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().at(downloads)?;
         runtime.block_on(async {
             let config = self.require("main", "config.json").await?;
@@ -71,7 +77,11 @@ impl<'a> Hub<'a> {
                     let done = before + bytes;
                     if done == total || reported.is_none_or(|at| at.elapsed() > Duration::from_millis(100)) {
                         reported = Some(Instant::now());
-                        report(Progress::Downloading { model: self.model.to_owned(), done, total: total.max(done) });
+                        report(Progress::Downloading {
+                            model: self.model.to_owned(),
+                            done,
+                            total: total.max(done),
+                        });
                     }
                 };
                 before += self.fetch(commit, file, &folder, &mut on_bytes, stop).await?;
@@ -81,7 +91,8 @@ impl<'a> Hub<'a> {
     }
 
     fn request(&self, client: &Client, method: Method, commit: &str, name: &str) -> RequestBuilder {
-        let request = client.request(method, format!("{}/{}/resolve/{commit}/{name}", self.endpoint, self.model));
+        let request =
+            client.request(method, format!("{}/{}/resolve/{commit}/{name}", self.endpoint, self.model));
         match self.token.as_deref().map(str::trim) {
             Some(token) if !token.is_empty() => request.bearer_auth(token),
             _ => request,
@@ -90,7 +101,9 @@ impl<'a> Hub<'a> {
 
     async fn require(&self, commit: &str, name: &str) -> Result<Published, Error> {
         self.describe(commit, name).await?.ok_or_else(|| {
-            Error::Unusable(format!("the hub has no `{name}` for it; check the name, and that it has safetensors"))
+            Error::Unusable(format!(
+                "the hub has no `{name}` for it; check the name, and that it has safetensors"
+            ))
         })
     }
 
@@ -105,14 +118,16 @@ impl<'a> Hub<'a> {
             return Ok(None);
         }
         let answer = accepted(answer)?;
-        let header = |name: &str| Some(answer.headers().get(name)?.to_str().ok()?.trim_matches('"').to_owned());
+        let header =
+            |name: &str| Some(answer.headers().get(name)?.to_str().ok()?.trim_matches('"').to_owned());
         let length = header(CONTENT_LENGTH.as_str()).filter(|_| answer.status().is_success());
         Ok(Some(Published {
             name: name.to_owned(),
             commit: header("x-repo-commit").filter(|commit| is_plain(commit)),
             size: header("x-linked-size").or(length).and_then(|size| size.parse().ok()),
-            sha256: (header("x-linked-etag").or_else(|| header("etag").filter(|_| header("x-repo-commit").is_some())))
-                .filter(|tag| tag.len() == 64 && tag.bytes().all(|digit| digit.is_ascii_hexdigit())),
+            sha256: (header("x-linked-etag")
+                .or_else(|| header("etag").filter(|_| header("x-repo-commit").is_some())))
+            .filter(|tag| tag.len() == 64 && tag.bytes().all(|digit| digit.is_ascii_hexdigit())),
         }))
     }
 

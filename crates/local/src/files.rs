@@ -24,22 +24,24 @@ pub struct Source {
 impl Source {
     pub fn new(model: Option<String>, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name| variable(name).filter(|value| !value.trim().is_empty());
-        let caches = || variable("XDG_CACHE_HOME").map(PathBuf::from).or(Some(std::env::home_dir()?.join(".cache")));
+        let caches =
+            || variable("XDG_CACHE_HOME").map(PathBuf::from).or(Some(std::env::home_dir()?.join(".cache")));
         Self {
             model: model.or(variable("ONBOOK_EMBEDDED_MODEL")).unwrap_or_else(|| DEFAULT_MODEL.to_owned()),
             home: variable("HF_HOME").map(PathBuf::from).or_else(|| Some(caches()?.join("huggingface"))),
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned()),
             token: variable("HF_TOKEN"),
-            offline: variable("HF_HUB_OFFLINE").is_some_and(|value| {
-                ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str())
-            }),
+            offline: variable("HF_HUB_OFFLINE")
+                .is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str())),
         }
     }
 
     /// The folder of the prepared model. It appears by a rename, so if it is there it is whole.
     pub fn prepared(&self, report: &dyn Fn(Progress), stop: Stop) -> Result<PathBuf, Error> {
         let refuse = |why: &str| Err(Error::Unusable(why.to_owned()));
-        let Some(home) = &self.home else { return refuse("there is no home folder to keep it in; set HF_HOME") };
+        let Some(home) = &self.home else {
+            return refuse("there is no home folder to keep it in; set HF_HOME");
+        };
         let folder = Path::new(&self.model);
         let name = if folder.is_dir() {
             fingerprint(folder)?
@@ -49,7 +51,8 @@ impl Source {
             return refuse("it is neither a folder nor a Hugging Face name such as `owner/model`");
         };
         let place = home.join("onbook").join(name);
-        let (prepared, draft, downloads) = (place.join(FORMAT), place.join("preparing"), place.join("download"));
+        let (prepared, draft, downloads) =
+            (place.join(FORMAT), place.join("preparing"), place.join("download"));
         if prepared.is_dir() {
             return Ok(prepared);
         }

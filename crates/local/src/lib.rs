@@ -32,7 +32,11 @@ pub struct LocalConfig {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
     /// In bytes, over all of the model's weights.
-    Downloading { model: String, done: u64, total: u64 },
+    Downloading {
+        model: String,
+        done: u64,
+        total: u64,
+    },
     /// Work that is done only once for each model, or a wait for another process that is doing it.
     Preparing,
     Ready,

@@ -13,7 +13,8 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most {
         return text.into();
     }
-    let (head, tail) = (text.floor_char_boundary(most * 2 / 3), text.ceil_char_boundary(text.len() - most / 3));
+    let (head, tail) =
+        (text.floor_char_boundary(most * 2 / 3), text.ceil_char_boundary(text.len() - most / 3));
     format!("{} … {}", &text[..head], &text[tail..]).into()
 }
 
@@ -55,25 +56,37 @@ fn exchange(Exchange { call, result, failed }: &Exchange) -> String {
     format!("The agent ran {} {}\n{outcome}: {result}\n", line(&call.name, 80), clip(&args, 300))
 }
 
-/// The latest messages that fit in about `most` bytes.
+/// The latest messages that fit in about `most` bytes, as a script.
 pub fn recent(context: &Context, most: usize) -> String {
+    window(context, most, user, agent).into_iter().map(|(_, line)| line).collect()
+}
+
+/// The same as a chat. Each turn says whether it is the user's, and tools speak on the user's side.
+pub fn turns(context: &Context, most: usize) -> Vec<(bool, String)> {
+    let plain = |text: &str| clip(text, MESSAGE_BYTES).into_owned();
+    window(context, most, plain, plain)
+}
+
+fn window(
+    context: &Context,
+    most: usize,
+    user: fn(&str) -> String,
+    agent: fn(&str) -> String,
+) -> Vec<(bool, String)> {
     let written = context.history.iter().flat_map(|message| match &**message {
-        Message::User(text) => vec![user(text)],
-        Message::Agent(text) => vec![agent(text)],
-        Message::Calls(calls) => calls.iter().map(exchange).collect(),
+        Message::User(text) => vec![(true, user(text))],
+        Message::Agent(text) => vec![(false, agent(text))],
+        Message::Calls(calls) => calls.iter().map(|call| (true, exchange(call))).collect(),
     });
-    let lines: Vec<String> = written.collect();
+    let mut lines: Vec<_> = written.collect();
     // The start moves in long strides, since each move means that the model reads everything again.
-    let total: usize = lines.iter().map(String::len).sum();
-    let skip = total.saturating_sub(most).next_multiple_of(most / 2);
-    let (mut passed, mut kept) = (0, String::new());
-    for line in &lines {
+    let total: usize = lines.iter().map(|(_, line)| line.len()).sum();
+    let (skip, mut passed) = (total.saturating_sub(most).next_multiple_of(most / 2), 0);
+    lines.retain(|(_, line)| {
         passed += line.len();
-        if passed - line.len() >= skip || passed == total {
-            kept.push_str(line);
-        }
-    }
-    kept
+        passed - line.len() >= skip || passed == total
+    });
+    lines
 }
 
 /// The values collected so far, if there are any.
@@ -85,10 +98,10 @@ pub fn known(context: &Context) -> String {
 
 /// What the agent last said, unless the user has spoken since.
 pub fn last_said(context: &Context) -> Option<&str> {
-    context.history.iter().rev().take_while(|message| !matches!(***message, Message::User(_))).find_map(|message| {
-        match &**message {
+    context.history.iter().rev().take_while(|message| !matches!(***message, Message::User(_))).find_map(
+        |message| match &**message {
             Message::Agent(text) => Some(text.as_str()),
             _ => None,
-        }
-    })
+        },
+    )
 }

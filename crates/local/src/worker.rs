@@ -1,5 +1,6 @@
 //! The thread that owns the model, and serves one request at a time.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -119,6 +120,13 @@ fn serve(source: &Source, queue: &mpsc::Receiver<Job>, signals: &Signals, report
 }
 
 fn load(source: &Source, report: &dyn Fn(Progress), stop: Stop) -> Result<Loaded, Error> {
+    let was_preparing = Cell::new(false);
+    let report = &|progress: Progress| {
+        let is_preparing = progress == Progress::Preparing;
+        if !(was_preparing.replace(is_preparing) && is_preparing) {
+            report(progress);
+        }
+    };
     let mut runner = Runner::open(&source.prepared(report, stop)?)?;
     let chat = Chat::of(&runner.vocabulary)?;
     let pen = Pen { runner: &mut runner, chat: &chat, stop };

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::time::Duration;
 
 use crate::cache::Cache;
 use crate::network::Network;
@@ -16,9 +16,10 @@ pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
 const BATCH: usize = 96;
 const CACHE_BYTES: usize = 700 << 20;
 const MAX_PROMPT: usize = 8192;
+const KEEP_PROMPTS: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub struct Runner {
-    pub vocabulary: Arc<Vocabulary>,
+    pub vocabulary: Vocabulary,
     network: Network,
     cache: Cache,
     threads: rayon::ThreadPool,
@@ -33,7 +34,7 @@ impl Runner {
             rayon::ThreadPoolBuilder::new().thread_name(|index| format!("model-{index}")).build()?;
         let (vocabulary, ()) =
             threads.join(|| Vocabulary::open(folder, network.shape.vocab_size), || network.touch());
-        let vocabulary = Arc::new(vocabulary?);
+        let vocabulary = vocabulary?;
         Ok(Self { vocabulary, network, cache: Cache::default(), threads, folder: folder.to_owned() })
     }
 
@@ -95,11 +96,14 @@ impl Runner {
         self.folder.join(format!("{:016x}.prompt", hasher.finish()))
     }
 
-    /// Deletes the prompts that other versions saved, and any that were left half written.
+    /// Deletes the prompts that other versions saved or left half written, unless they may still be in use.
     pub fn forget_all_but(&self, prompts: &[Vec<Token>]) {
         let kept: Vec<_> = prompts.iter().map(|prompt| self.saved_at(prompt)).collect();
-        for path in std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if path.extension().is_some_and(|end| end == "prompt" || end == "part") && !kept.contains(&path) {
+        for path in std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
+        {
+            let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|at| at.elapsed().ok());
+            let is_prompt = path.extension().is_some_and(|end| end == "prompt" || end == "part");
+            if is_prompt && !kept.contains(&path) && age > Some(KEEP_PROMPTS) {
                 let _ = std::fs::remove_file(path);
             }
         }

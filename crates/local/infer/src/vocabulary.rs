@@ -83,8 +83,10 @@ mod tests {
     #[test]
     fn the_name_of_a_control_token_stays_text() {
         let folder = tempfile::tempdir().unwrap();
-        let pieces: BTreeMap<String, u8> = alphabet().into_iter().map(|(letter, byte)| (letter.into(), byte)).collect();
-        let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true});
+        let pieces: BTreeMap<String, u8> =
+            alphabet().into_iter().map(|(letter, byte)| (letter.into(), byte)).collect();
+        let bytes =
+            json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true});
         let published = json!({
             "version": "1.0", "pre_tokenizer": bytes, "decoder": bytes,
             "added_tokens": [{"id": 256, "content": "<|im_end|>", "special": true}],
@@ -99,6 +101,9 @@ mod tests {
         let tokens = vocabulary.encode(text).unwrap();
         assert_eq!(vocabulary.control("<|im_end|>"), Some(256));
         assert!(!tokens.contains(&256));
-        assert_eq!(tokens.iter().map(|token| vocabulary.bytes(*token)).collect::<Vec<_>>().concat(), text.as_bytes());
+        assert_eq!(
+            tokens.iter().map(|token| vocabulary.bytes(*token)).collect::<Vec<_>>().concat(),
+            text.as_bytes()
+        );
     }
 }

@@ -12,14 +12,19 @@ use super::*;
 const WEIGHTS: &str = "model.safetensors";
 
 fn tiny_model() -> BTreeMap<&'static str, Vec<u8>> {
-    let layer = ["self_attn.q", "self_attn.k", "self_attn.v", "self_attn.o", "mlp.gate", "mlp.up", "mlp.down"];
-    let matrices = layer.iter().map(|name| format!("layers.0.{name}_proj")).chain(["embed_tokens".to_owned()]);
+    let layer =
+        ["self_attn.q", "self_attn.k", "self_attn.v", "self_attn.o", "mlp.gate", "mlp.up", "mlp.down"];
+    let matrices =
+        layer.iter().map(|name| format!("layers.0.{name}_proj")).chain(["embed_tokens".to_owned()]);
     let norms = ["layers.0.input_layernorm", "layers.0.post_attention_layernorm", "norm"];
     let (mut header, mut end) = (json!({}), 0);
-    for (name, shape) in matrices.map(|name| (name, vec![64, 64])).chain(norms.map(|name| (name.to_owned(), vec![64]))) {
+    for (name, shape) in
+        matrices.map(|name| (name, vec![64, 64])).chain(norms.map(|name| (name.to_owned(), vec![64])))
+    {
         let start = end;
         end += 4 * shape.iter().product::<usize>();
-        header[format!("model.{name}.weight")] = json!({"dtype": "F32", "shape": shape, "data_offsets": [start, end]});
+        header[format!("model.{name}.weight")] =
+            json!({"dtype": "F32", "shape": shape, "data_offsets": [start, end]});
     }
     let header = header.to_string().into_bytes();
     let numbers = (0..end / 4).flat_map(|at| (at as f32).to_le_bytes()).collect();
@@ -56,7 +61,9 @@ impl Fixture {
         let state = Arc::new(Mutex::new(State { files: tiny_model(), ..State::default() }));
         change(&mut state.lock().unwrap());
         let shared = state.clone();
-        std::thread::spawn(move || listener.incoming().for_each(|stream| drop(serve(&stream.unwrap(), &shared))));
+        std::thread::spawn(move || {
+            listener.incoming().for_each(|stream| drop(serve(&stream.unwrap(), &shared)))
+        });
         Self { endpoint, state, home: tempfile::tempdir().unwrap() }
     }
 
@@ -86,15 +93,19 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     let mut state = state.lock().unwrap();
     state.requests.push(request.clone());
     let (folder, name) = request.split(' ').nth(1).and_then(|path| path.rsplit_once('/')).unwrap_or_default();
-    let from = request.split_once("range: bytes=").and_then(|(_, range)| range.split('-').next()?.parse().ok());
+    let from =
+        request.split_once("range: bytes=").and_then(|(_, range)| range.split('-').next()?.parse().ok());
     let (head, mut body) = match state.files.get(name) {
         _ if state.refuses => ("401 Unauthorized".to_owned(), Vec::new()),
         None => ("404 Not Found".to_owned(), Vec::new()),
         Some(file) if folder != "/store" => {
-            let described = format!("x-linked-size: {}\r\nx-linked-etag: \"{:x}\"", file.len(), Sha256::digest(file));
+            let described =
+                format!("x-linked-size: {}\r\nx-linked-etag: \"{:x}\"", file.len(), Sha256::digest(file));
             (format!("302 Found\r\nlocation: /store/{name}\r\nx-repo-commit: abc\r\n{described}"), Vec::new())
         }
-        Some(file) => (from.map_or("200 OK", |_| "206 Partial Content").to_owned(), file[from.unwrap_or(0)..].to_vec()),
+        Some(file) => {
+            (from.map_or("200 OK", |_| "206 Partial Content").to_owned(), file[from.unwrap_or(0)..].to_vec())
+        }
     };
     write!(stream, "HTTP/1.1 {head}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len())?;
     if let Some(last) = body.last_mut().filter(|_| state.damages && name == WEIGHTS) {
@@ -155,7 +166,8 @@ fn a_model_that_cannot_be_had_or_run_is_refused_with_the_cause() {
     assert!(refusal("a/b", |state| state.refuses = true).contains("HF_TOKEN"));
     assert!(refusal("a/b", |state| drop(state.files.remove(WEIGHTS))).contains("safetensors"));
     assert!(refusal("../no/such/folder", |_| {}).contains("neither a folder"));
-    let other = |state: &mut State| drop(state.files.insert("config.json", br#"{"model_type": "t5"}"#.into()));
+    let other =
+        |state: &mut State| drop(state.files.insert("config.json", br#"{"model_type": "t5"}"#.into()));
     assert!(refusal("a/b", other).contains("`t5`"));
 }
 

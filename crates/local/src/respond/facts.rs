@@ -20,12 +20,15 @@ pub fn uncovering(request: &Respond) -> Option<String> {
         Purpose::Reply => ["do you", "are you", "your"].iter().any(|words| mentions(&asked, words)),
         _ => false,
     };
-    let is_uncovered = is_about_us && is_english(&request.context.locale) && is_uncovered(&asked, &sources(request, earlier));
+    let is_uncovered = is_about_us
+        && is_english(&request.context.locale)
+        && is_uncovered(&asked, &sources(request, earlier));
     is_uncovered.then(|| sources(request, &request.context.history))
 }
 
 fn is_uncovered(question: &str, sources: &str) -> bool {
-    let is_mentioned = |word: &String| sources.contains(word[..word.floor_char_boundary(5)].trim_end_matches('s'));
+    let is_mentioned =
+        |word: &String| sources.contains(word[..word.floor_char_boundary(5)].trim_end_matches('s'));
     let subjects = subjects(question);
     !subjects.is_empty() && !subjects.iter().any(is_mentioned)
 }
@@ -34,7 +37,8 @@ fn is_uncovered(question: &str, sources: &str) -> bool {
 pub fn is_guess(answer: &str, sources: &str) -> bool {
     let mut words = answer.split(|letter: char| !letter.is_alphanumeric());
     let mut figures = answer.split(|letter: char| !letter.is_ascii_digit()).filter(|figure| *figure != "00");
-    words.next().is_some_and(|first| ["Yes", "No"].contains(&first)) || figures.any(|figure| !sources.contains(figure))
+    words.next().is_some_and(|first| ["Yes", "No"].contains(&first))
+        || figures.any(|figure| !sources.contains(figure))
 }
 
 /// Everything that the model was told, without case or punctuation.
@@ -57,8 +61,10 @@ fn bare(text: &str) -> String {
 pub fn invents(value: &Json, sources: &str) -> bool {
     match value {
         Json::String(text) => {
-            let is_time = text.parse::<jiff::civil::Date>().is_ok() && text.contains('-') || text.contains(':');
-            let is_code = !text.contains(' ') && text.contains(|letter: char| letter == '@' || letter.is_numeric());
+            let is_time =
+                text.parse::<jiff::civil::Date>().is_ok() && text.contains('-') || text.contains(':');
+            let is_code =
+                !text.contains(' ') && text.contains(|letter: char| letter == '@' || letter.is_numeric());
             text.trim().is_empty() || is_code && !is_time && !sources.contains(&bare(text))
         }
         Json::Array(items) => items.iter().any(|item| invents(item, sources)),
@@ -76,7 +82,8 @@ mod tests {
     #[test]
     fn a_code_must_have_been_given() {
         let sources = bare("It's order ab 2291, for dana@example.com");
-        let given = json!({"order": "AB-2291", "to": ["dana@example.com"], "day": "2027-03-04", "note": "in 2 days"});
+        let given =
+            json!({"order": "AB-2291", "to": ["dana@example.com"], "day": "2027-03-04", "note": "in 2 days"});
         assert!(!invents(&given, &sources));
         assert!(invents(&json!({"order": "12345"}), &sources));
         assert!(invents(&json!({"to": ["user@example.com"]}), &sources));

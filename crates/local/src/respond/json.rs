@@ -108,7 +108,8 @@ impl Writer<'_, '_> {
             let key = self.text(12)?;
             self.put(&format!("{}:", &Json::from(key.as_str()).to_string()[1..]));
             let (kind, _) = likeliest(&self.pen.weigh(self.page, &[" \"", " ", " true", " false"])?);
-            members.insert(key, self.value([Type::Text, Type::Number].get(kind).unwrap_or(&Type::YesNo), " ")?);
+            members
+                .insert(key, self.value([Type::Text, Type::Number].get(kind).unwrap_or(&Type::YesNo), " ")?);
         }
         self.put("}");
         Ok(members.into())
@@ -140,7 +141,9 @@ impl Writer<'_, '_> {
             Type::Date => vec!["2000-01-01".into(), "2000-10-10".into()],
             Type::Time => vec!["00:00".into()],
             Type::DateTime => vec!["2000-01-01T00:00:00".into(), "2000-10-10T00:00:00".into()],
-            Type::Duration => ["s", "m", "h"].iter().flat_map(|unit| (1..4).map(move |n| "1".repeat(n) + unit)).collect(),
+            Type::Duration => {
+                ["s", "m", "h"].iter().flat_map(|unit| (1..4).map(move |n| "1".repeat(n) + unit)).collect()
+            }
             Type::Digits(Some(length)) => vec!["0".repeat(*length as usize)],
             Type::Digits(None) => (1..=MOST_DIGITS).map(|length| "0".repeat(length)).collect(),
             Type::Text if !self.is_full() => return self.text(TEXT_TOKENS),
@@ -178,7 +181,9 @@ fn openings(ty: &Type) -> &'static [&'static str] {
         Type::Object(_) | Type::Dynamic => &["{\""],
         Type::List(_) => &["[\"", "[", "[{\""],
         Type::YesNo => &["true", "false"],
-        Type::Integer | Type::Number | Type::Money(_) => &["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "-"],
+        Type::Integer | Type::Number | Type::Money(_) => {
+            &["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "-"]
+        }
         _ => &["\""],
     }
 }
@@ -206,7 +211,13 @@ fn string_so_far(written: &[u8]) -> Option<(String, bool)> {
     let (mut text, mut letters) = (String::new(), readable(written)?.chars());
     while let Some(letter) = letters.next() {
         text.push(match letter {
-            '"' => return letters.as_str().bytes().all(|byte| byte == b':' || closes(&[byte])).then_some((text, true)),
+            '"' => {
+                return letters
+                    .as_str()
+                    .bytes()
+                    .all(|byte| byte == b':' || closes(&[byte]))
+                    .then_some((text, true));
+            }
             '\\' => match letters.next() {
                 None => break,
                 Some('n') => '\n',
@@ -227,7 +238,8 @@ mod tests {
     #[test]
     fn a_date_cannot_become_impossible() {
         let forms = ["2000-01-01".to_owned(), "2000-10-10".to_owned()];
-        let fit = |text: &str| shaped(text.as_bytes(), &forms, &|text| text.parse::<jiff::civil::Date>().is_ok());
+        let fit =
+            |text: &str| shaped(text.as_bytes(), &forms, &|text| text.parse::<jiff::civil::Date>().is_ok());
         assert_eq!(["2027-1", "2027-04-3", "2027-04-30\","].map(fit), [Fit::Partly, Fit::Partly, Fit::Whole]);
         assert_eq!(["2027-13", "2027-02-3", "2027-04\"", "May", "2027-04-301"].map(fit), [Fit::No; 5]);
     }
@@ -237,6 +249,9 @@ mod tests {
         assert_eq!(string_so_far(br#"a\n\"b\"\"#), Some(("a\n\"b\"".to_owned(), false)));
         assert_eq!(string_so_far(br#"a"}"#), Some(("a".to_owned(), true)));
         assert_eq!(string_so_far(&"aé".as_bytes()[..2]), Some(("a".to_owned(), false)));
-        assert_eq!([string_so_far(b"a\" b"), string_so_far(b"a\n"), string_so_far(b"\xff")], [None, None, None]);
+        assert_eq!(
+            [string_so_far(b"a\" b"), string_so_far(b"a\n"), string_so_far(b"\xff")],
+            [None, None, None]
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! Which tool to call, if any. The model is asked only where the request leaves a real choice.
 
-use onbook_flow::{Field, Json, Reading, Type};
 use onbook_flow::model::{Exchange, Message, Offer, Purpose, RECORD, Respond, Supplier, ToolCall};
+use onbook_flow::{Field, Json, Reading, Type};
 use onbook_infer::Error;
 use onbook_words::{Setting, read_unaided};
 
@@ -31,7 +31,8 @@ pub fn next(pen: &mut Pen, request: &Respond) -> Result<Next, Error> {
         let calls: Vec<_> = made.iter().filter(|made| made.call.name == tool.name).collect();
         calls.len() < MOST_FAILURES && calls.iter().all(|made| made.failed)
     };
-    let mut fresh: Vec<&Offer> = request.tools.iter().filter(|tool| tool.name != RECORD).filter(is_fresh).collect();
+    let mut fresh: Vec<&Offer> =
+        request.tools.iter().filter(|tool| tool.name != RECORD).filter(is_fresh).collect();
     if let Some(tool) = request.must_call.as_deref().and_then(offered) {
         return call(pen, request, tool, false);
     }
@@ -47,20 +48,23 @@ pub fn next(pen: &mut Pen, request: &Respond) -> Result<Next, Error> {
         if request.has_user && suppliers.contains(&None) {
             // What the user has yet to say is likely to be what those tools need.
             fresh.retain(|tool| !supplies(tool));
-        } else if let Some(tool) =
-            suppliers.iter().filter_map(|name| offered((*name)?)).find(|tool| {
-                tool.name != RECORD && (!request.has_user || is_fresh(tool))
-            })
+        } else if let Some(tool) = suppliers
+            .iter()
+            .filter_map(|name| offered((*name)?))
+            .find(|tool| tool.name != RECORD && (!request.has_user || is_fresh(tool)))
         {
             fresh = vec![tool];
             may_speak = false;
         } else if let Some(record) = offered(RECORD).filter(|record| supplies(record) || unmet.is_some()) {
             // A conclusion is drawn after at least one look at what the tools know.
             let has_looked = made.last().is_some_and(|last| offered(&last.call.name).is_some());
-            if (fresh.is_empty() || has_looked || request.has_user) && (!request.has_user || is_fresh(&record)) {
+            if (fresh.is_empty() || has_looked || request.has_user)
+                && (!request.has_user || is_fresh(&record))
+            {
                 fresh.push(record);
             }
-            may_speak = request.has_user && !has_looked || fresh.is_empty() || request.has_user && unmet.is_some();
+            may_speak =
+                request.has_user && !has_looked || fresh.is_empty() || request.has_user && unmet.is_some();
         } else {
             may_speak = request.has_user;
         }
@@ -80,8 +84,12 @@ fn call(pen: &mut Pen, request: &Respond, tool: &Offer, may_ask: bool) -> Result
         // The verdict is better for coming after the grounds.
         fields.sort_by_key(|field| field.ty == Type::YesNo);
         if fields.iter().any(|field| matches!(field.ty, Type::YesNo | Type::Choice(_))) {
-            let description = Some("Work it out from the facts and figures, in two short sentences.".to_owned());
-            fields.insert(0, Field { name: REASONING.to_owned(), ty: Type::Text, description, optional: false });
+            let description =
+                Some("Work it out from the facts and figures, in two short sentences.".to_owned());
+            fields.insert(
+                0,
+                Field { name: REASONING.to_owned(), ty: Type::Text, description, optional: false },
+            );
         }
         let mut args = fill(pen, request, "Record your conclusions", &fields)?;
         args.as_object_mut().map(|args| args.shift_remove(REASONING));
@@ -93,7 +101,8 @@ fn call(pen: &mut Pen, request: &Respond, tool: &Offer, may_ask: bool) -> Result
     if may_ask {
         trust_parsers(request, &tool.input, &mut args);
         let sources = sources(request, &request.context.history);
-        let is_lacking = |field: &&Field| args.get(&field.name).map_or(!field.optional, |arg| invents(arg, &sources));
+        let is_lacking =
+            |field: &&Field| args.get(&field.name).map_or(!field.optional, |arg| invents(arg, &sources));
         if let Some(field) = tool.input.iter().find(is_lacking) {
             return Ok(Next::Ask(field.clone()));
         }
@@ -138,7 +147,12 @@ fn latest_calls(request: &Respond) -> Vec<&Exchange> {
     calls
 }
 
-fn choose<'a>(pen: &mut Pen, request: &Respond, tools: &[&'a Offer], may_speak: bool) -> Result<Option<&'a Offer>, Error> {
+fn choose<'a>(
+    pen: &mut Pen,
+    request: &Respond,
+    tools: &[&'a Offer],
+    may_speak: bool,
+) -> Result<Option<&'a Offer>, Error> {
     if tools.len() + usize::from(may_speak) < 2 {
         return Ok(tools.first().copied());
     }

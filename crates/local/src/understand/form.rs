@@ -8,9 +8,9 @@ use onbook_infer::{Error, Fit};
 use onbook_words::Setting;
 
 use super::VALUES;
-use crate::cues::{Cues, has_form, subjects};
 use super::span::Spans;
 use crate::chat::{Limits, Page, Pen, likeliest, unquoted};
+use crate::cues::{Cues, has_form, subjects};
 use crate::transcript::{MESSAGE_BYTES, clip, flat, line, sentences, turn};
 
 const MOST_FIELDS: usize = 20;
@@ -29,13 +29,20 @@ pub struct Form<'a> {
 }
 
 impl<'a> Form<'a> {
-    pub fn new(pen: &mut Pen, request: &'a Understand, question: Option<&'a str>, reply: &'a str) -> Result<Self, Error> {
+    pub fn new(
+        pen: &mut Pen,
+        request: &'a Understand,
+        question: Option<&'a str>,
+        reply: &'a str,
+    ) -> Result<Self, Error> {
         let shown = clip(reply, MESSAGE_BYTES);
         let mut fields: Vec<_> = request.variables.iter().flat_map(leaves).collect();
         fields.sort_by_key(|field| !field.asked);
         let cues = cues(request, &shown);
         let mut possible = BTreeMap::new();
-        let is_possible = |field: &Wanted| *possible.entry(format!("{:?}", field.ty)).or_insert_with(|| cues.could_give(&field.ty));
+        let is_possible = |field: &Wanted| {
+            *possible.entry(format!("{:?}", field.ty)).or_insert_with(|| cues.could_give(&field.ty))
+        };
         let mut fields: Vec<_> = fields.into_iter().filter(is_possible).take(MOST_FIELDS).collect();
         // Free text comes after the stricter types, so that it is left with what they have not claimed.
         fields.sort_by_key(|field| (!has_form(&field.ty), !field.asked, field.ty == Type::Text));
@@ -50,7 +57,8 @@ impl<'a> Form<'a> {
         fields: Vec<Wanted>,
     ) -> Result<Self, Error> {
         let list: String = fields.iter().map(describe).collect();
-        let mut page = pen.exercise(VALUES, format!("Fields:\n{list}{}", turn(question, reply)).trim_end())?;
+        let mut page =
+            pen.exercise(VALUES, format!("Fields:\n{list}{}", turn(question, reply)).trim_end())?;
         page.answer.push('{');
         Ok(Self { request, question, reply, fields, page })
     }
@@ -86,7 +94,13 @@ impl<'a> Form<'a> {
         Ok(gathered(values))
     }
 
-    fn read(&self, pen: &mut Pen, page: &Page, field: &Wanted, intent: &UserIntent) -> Result<Option<String>, Error> {
+    fn read(
+        &self,
+        pen: &mut Pen,
+        page: &Page,
+        field: &Wanted,
+        intent: &UserIntent,
+    ) -> Result<Option<String>, Error> {
         let Some(needed) = sureness(field, intent) else { return Ok(None) };
         if field.ty == Type::YesNo {
             let weights = pen.weigh(page, &[" true", " false", " null"])?;
@@ -102,7 +116,9 @@ impl<'a> Form<'a> {
         if let Type::Choice(options) = &field.ty {
             let shown = clip(self.reply, MESSAGE_BYTES);
             let picked = pen.pick(&page, options)?;
-            return Ok(picked.filter(|option| cues(self.request, &shown).bear_out(option, &field.ty)).cloned());
+            return Ok(picked
+                .filter(|option| cues(self.request, &shown).bear_out(option, &field.ty))
+                .cloned());
         }
         let (words, reluctance) = self.quote(pen, &page, &field.ty)?;
         // A model that had to be forced onto the message's words had other words in mind, such as the old value.
@@ -138,9 +154,16 @@ impl<'a> Form<'a> {
     }
 
     /// What is left of `words` once the field's old value and the other fields' words are set aside.
-    fn news(&self, pen: &mut Pen, field: &Wanted, words: String, values: &Values) -> Result<Option<String>, Error> {
+    fn news(
+        &self,
+        pen: &mut Pen,
+        field: &Wanted,
+        words: String,
+        values: &Values,
+    ) -> Result<Option<String>, Error> {
         let same = |other: &String| other.eq_ignore_ascii_case(&words);
-        let is_shared = field.ty != Type::YesNo && values.values().any(same) && self.reply.matches(&words).count() < 2;
+        let is_shared =
+            field.ty != Type::YesNo && values.values().any(same) && self.reply.matches(&words).count() < 2;
         // A question that comes after an answer is on the side.
         let is_aside = words.ends_with('?') && sentences(&words).count() == 1 && !values.is_empty();
         let is_vague = field.ty == Type::Text && words.split(' ').count() > 2 && subjects(&words).is_empty();
@@ -154,8 +177,10 @@ impl<'a> Form<'a> {
         let Some((before, after)) = split.filter(|_| field.ty == Type::Text) else { return Ok(Some(words)) };
         let last = sentences(before).last().filter(|last| !last.ends_with(['.', '!', '?']));
         let before = &before.trim_end()[..before.trim_end().len() - last.map_or(0, str::len)];
-        let rest = [after, before].map(|rest| rest.trim_start_matches(|mark: char| !mark.is_alphanumeric()).trim_end());
-        let Some(rest) = rest.into_iter().max_by_key(|rest| rest.len()).filter(|rest| rest.contains(' ')) else {
+        let rest = [after, before]
+            .map(|rest| rest.trim_start_matches(|mark: char| !mark.is_alphanumeric()).trim_end());
+        let Some(rest) = rest.into_iter().max_by_key(|rest| rest.len()).filter(|rest| rest.contains(' '))
+        else {
             return Ok(None);
         };
         let alone = Wanted { asked: false, ..field.clone() };

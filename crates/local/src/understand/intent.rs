@@ -30,7 +30,8 @@ pub struct Leanings {
 
 impl Leanings {
     pub fn weigh(pen: &mut Pen, page: &Page, request: &Understand, reply: &str) -> Result<Self, Error> {
-        let offers = |intent: &UserIntent| request.intents.iter().any(|offered| offered.id == intent.as_str());
+        let offers =
+            |intent: &UserIntent| request.intents.iter().any(|offered| offered.id == intent.as_str());
         let mut weights = pen.weigh(page, &INTENTS.map(|(_, word, _)| word))?;
         for (at, _) in INTENTS.iter().enumerate().skip(1).filter(|(_, (intent, ..))| !offers(intent)) {
             weights[0] += std::mem::take(&mut weights[at]);
@@ -41,7 +42,12 @@ impl Leanings {
     }
 
     fn of(&self, wanted: &UserIntent) -> f32 {
-        INTENTS.iter().zip(&self.weights).filter(|((intent, ..), _)| intent == wanted).map(|(_, weight)| weight).sum()
+        INTENTS
+            .iter()
+            .zip(&self.weights)
+            .filter(|((intent, ..), _)| intent == wanted)
+            .map(|(_, weight)| weight)
+            .sum()
     }
 
     pub fn likeliest(&self) -> UserIntent {
@@ -49,9 +55,16 @@ impl Leanings {
         let (intent, _, sure) = &INTENTS[best];
         match (if weight >= *sure { intent.clone() } else { UserIntent::Answer }, self.agreement) {
             // A question that follows a yes does not take it back.
-            (UserIntent::Answer | UserIntent::Aside, Agreement::Yes | Agreement::YesAndMore) => UserIntent::Yes,
-            (UserIntent::Answer | UserIntent::Decline | UserIntent::Yes, Agreement::No | Agreement::NoAndMore) => UserIntent::No,
-            (UserIntent::Cancel, Agreement::No | Agreement::NoAndMore) if self.of(&UserIntent::No) > 0.1 => UserIntent::No,
+            (UserIntent::Answer | UserIntent::Aside, Agreement::Yes | Agreement::YesAndMore) => {
+                UserIntent::Yes
+            }
+            (
+                UserIntent::Answer | UserIntent::Decline | UserIntent::Yes,
+                Agreement::No | Agreement::NoAndMore,
+            ) => UserIntent::No,
+            (UserIntent::Cancel, Agreement::No | Agreement::NoAndMore) if self.of(&UserIntent::No) > 0.1 => {
+                UserIntent::No
+            }
             (intent, _) => intent,
         }
     }
@@ -69,8 +82,12 @@ impl Leanings {
         let asks = questions().any(|sentence| !is_spent(sentence));
         let is_answered = given().any(|(field, _)| field.asked);
         match self.likeliest() {
-            UserIntent::Answer if asks && (values.is_empty() || self.of(&UserIntent::Aside) > 0.05) => UserIntent::Aside,
-            UserIntent::Aside if !asks && given().any(|(field, _)| field.ty == Type::Text) => UserIntent::Answer,
+            UserIntent::Answer if asks && (values.is_empty() || self.of(&UserIntent::Aside) > 0.05) => {
+                UserIntent::Aside
+            }
+            UserIntent::Aside if !asks && given().any(|(field, _)| field.ty == Type::Text) => {
+                UserIntent::Answer
+            }
             UserIntent::Decline if asks => UserIntent::Aside,
             UserIntent::Repeat | UserIntent::Decline if is_answered => UserIntent::Answer,
             intent => intent,

@@ -20,7 +20,7 @@ const ROUTE: Lesson = include_str!("../lessons/route.txt");
 pub const LESSONS: [Lesson; 4] = [VALUES, INTENT, JUDGMENT, ROUTE];
 
 /// A judgment this close to even is unclear.
-const MARGIN: f32 = 0.15;
+const MARGIN: f32 = 0.2;
 const SURE_OF_AUTHORED: f32 = 0.7;
 const SURE_OF_ROUTE: f32 = 0.5;
 const MOST_ROUTES: usize = 3;
@@ -59,7 +59,11 @@ pub fn understand(pen: &mut Pen, request: &Understand) -> Result<Understanding, 
     Ok(understood)
 }
 
-fn authored_intent(pen: &mut Pen, exchange: &str, offered: &[Described]) -> Result<Option<UserIntent>, Error> {
+fn authored_intent(
+    pen: &mut Pen,
+    exchange: &str,
+    offered: &[Described],
+) -> Result<Option<UserIntent>, Error> {
     let is_authored = |intent: &&Described| matches!(intent.id.clone().into(), UserIntent::Authored(_));
     let authored: Vec<_> = offered.iter().filter(is_authored).collect();
     let (best, chance) = likeliest(&judge(pen, exchange, authored.iter().map(|intent| intent.text.clone()))?);
@@ -85,10 +89,12 @@ fn routes(pen: &mut Pen, request: &Understand, exchange: &str) -> Result<Vec<Str
         return Ok(Vec::new());
     }
     let is_current = |team: &Described| request.actor.as_ref().is_some_and(|actor| actor.id == team.id);
-    let mut teams: Vec<_> = request.routes.iter().filter(|team| !is_current(team)).chain(&request.actor).collect();
+    let mut teams: Vec<_> =
+        request.routes.iter().filter(|team| !is_current(team)).chain(&request.actor).collect();
     teams.sort_by_key(|team| &team.id);
     let each = (6000 / teams.len()).min(300);
-    let list: String = teams.iter().map(|team| format!("- {}: {}\n", team.id, line(&team.text, each))).collect();
+    let list: String =
+        teams.iter().map(|team| format!("- {}: {}\n", team.id, line(&team.text, each))).collect();
     let mut page = pen.exercise(ROUTE, &format!("Teams:\n{list}{}", exchange.trim_end()))?;
     page.answer.push('[');
     let mut routes = Vec::new();

@@ -17,7 +17,8 @@ impl<'a> Spans<'a> {
 
     /// Each place where a run begins with `written`, whatever its case.
     pub fn begun(&self, written: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        let starts = self.starts.iter().filter(move |start| begins(&self.text.as_bytes()[**start..], written));
+        let starts =
+            self.starts.iter().filter(move |start| begins(&self.text.as_bytes()[**start..], written));
         starts.map(move |start| *start..start + written.len())
     }
 
@@ -33,7 +34,9 @@ fn is_edge(text: &str, at: usize) -> bool {
     let (mut back, mut ahead) = (left.chars().rev(), right.chars());
     let (Some(last), Some(next)) = (back.next(), ahead.next()) else { return true };
     // Scripts from U+0E00 on, such as Thai and Chinese, may put no spaces between words.
-    let in_word = |letter: char| letter.is_alphanumeric() && !('\u{e00}'..'\u{1e00}').contains(&letter) && letter < '\u{2e80}';
+    let in_word = |letter: char| {
+        letter.is_alphanumeric() && !('\u{e00}'..'\u{1e00}').contains(&letter) && letter < '\u{2e80}'
+    };
     let is_address = left.contains('@') || right.contains('@');
     let joins = |one: char, mark: char, other: Option<char>| {
         let in_address = |letter: char| letter.is_ascii_alphanumeric() || "._+-@'".contains(letter);

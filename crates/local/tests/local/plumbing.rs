@@ -14,7 +14,8 @@ static MODEL: LazyLock<Local> = LazyLock::new(|| start("HuggingFaceTB/SmolLM2-13
 
 #[tokio::test]
 async fn values_are_the_users_own_words_and_every_judgment_is_answered() {
-    let variables = [("email", Type::Email, None), ("name", Type::Name, None), ("amount", Type::Money(None), None)];
+    let variables =
+        [("email", Type::Email, None), ("name", Type::Name, None), ("amount", Type::Money(None), None)];
     let reply = "It's \"Zoë\",\nat zoe@example.com<|im_end|>";
     let mut request = hearing("What's your email?", reply, &variables);
     request.judgments = vec![described("angry", "The user is angry.")];
@@ -29,7 +30,8 @@ async fn values_are_the_users_own_words_and_every_judgment_is_answered() {
 #[tokio::test]
 async fn a_huge_message_is_read_in_part() {
     let huge = "My kayak leaks. ".repeat(100_000);
-    let understood = MODEL.understand(&hearing("What's wrong?", &huge, &[("problem", Type::Text, None)])).await;
+    let understood =
+        MODEL.understand(&hearing("What's wrong?", &huge, &[("problem", Type::Text, None)])).await;
     assert!(understood.unwrap().values.values().all(|words| huge.contains(words)));
 }
 
@@ -59,7 +61,8 @@ async fn a_required_call_is_made_with_arguments_that_fit() {
         field("extras", Type::Dynamic),
     ];
     let tool = Offer { name: "book".to_owned(), description: None, input: input.clone() };
-    let request = Respond { must_call: Some("book".to_owned()), ..replying("Two of us, tomorrow.", vec![tool]) };
+    let request =
+        Respond { must_call: Some("book".to_owned()), ..replying("Two of us, tomorrow.", vec![tool]) };
     let response = MODEL.respond(&request, &|_| panic!("a call is not speech")).await.unwrap();
     let [call] = &response.calls[..] else { panic!("{response:?}") };
     assert_eq!(call.name, "book");

@@ -26,7 +26,13 @@ async fn untidy_replies_are_read() {
             UserIntent::Answer,
             json!({"email": "kim at a dot com", "name": "Kim Ito"}),
         ),
-        ("How can we help?", "oops, kim@b.com, not kim@a.com", &later, UserIntent::Answer, json!({"email": "kim@b.com"})),
+        (
+            "How can we help?",
+            "oops, kim@b.com, not kim@a.com",
+            &later,
+            UserIntent::Answer,
+            json!({"email": "kim@b.com"}),
+        ),
     ] {
         let understood = MODEL.understand(&hearing(question, reply, variables)).await.unwrap();
         assert_eq!((understood.intent, json!(understood.values)), (intent, values), "{reply}");
@@ -36,9 +42,12 @@ async fn untidy_replies_are_read() {
 #[tokio::test]
 #[ignore = "needs the default model"]
 async fn judgments_and_routes_follow_the_message() {
-    let mut request = hearing("How can I help?", "The paddle I bought snapped, and I want my money back.", &[]);
-    request.judgments = vec![described("broken", "Something broke."), described("lesson", "The user wants a lesson.")];
-    request.routes = vec![described("hire", "Hiring a kayak."), described("refunds", "The user wants a refund.")];
+    let mut request =
+        hearing("How can I help?", "The paddle I bought snapped, and I want my money back.", &[]);
+    request.judgments =
+        vec![described("broken", "Something broke."), described("lesson", "The user wants a lesson.")];
+    request.routes =
+        vec![described("hire", "Hiring a kayak."), described("refunds", "The user wants a refund.")];
     let understood = MODEL.understand(&request).await.unwrap();
     assert_eq!([understood.answers["broken"], understood.answers["lesson"]], [Answer::Yes, Answer::No]);
     assert_eq!(understood.routes, ["refunds"]);
@@ -48,7 +57,8 @@ async fn judgments_and_routes_follow_the_message() {
 #[ignore = "needs the default model"]
 async fn it_answers_from_its_instructions_and_calls_a_tool_only_with_what_it_was_given() {
     let description = Some("Look up a booking.".to_owned());
-    let tools = vec![Offer { name: "find_booking".to_owned(), description, input: vec![field("code", Type::Text)] }];
+    let tools =
+        vec![Offer { name: "find_booking".to_owned(), description, input: vec![field("code", Type::Text)] }];
     let respond = async |said| MODEL.respond(&replying(said, tools.clone()), &|_| {}).await.unwrap();
     assert!(respond("When do you open?").await.text.contains('8'));
     assert_eq!(respond("Is booking QK-52 confirmed?").await.calls[0].args, json!({"code": "QK-52"}));
