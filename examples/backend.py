@@ -1,4 +1,4 @@
-"""Stands in for the examples' services: bank, claims, finance and records.
+"""Stands in for the examples' services: bank, claims, finance, records and shop.
 
 It listens on loopback, prints its port, and keeps everything in memory.
 GET /writes lists every POST that it has received.
@@ -14,6 +14,7 @@ import sys
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -51,6 +52,7 @@ WRITES = {
     "/payments": (["payee", "amount", "pin"], "reference", "R"),
     "/queries": (["invoice", "question"], "id", "Q"),
 }
+RETAIL = "/retail/"
 WRONG_PIN = "0000"
 LARGEST_BODY = 1024 * 1024
 
@@ -69,6 +71,91 @@ def search_handbook(query: str) -> list[str]:
     return sorted(found, key=lambda entry: -len(wanted & stems(entry)))[:3]
 
 
+class Refused(Exception):
+    """A request that the shop turns down before it changes anything."""
+
+
+def require(holds: object, reason: str) -> None:
+    if not holds:
+        raise Refused(reason)
+
+
+class Shop:
+    """The retail example's records. It checks each write for itself."""
+
+    def __init__(self) -> None:
+        records = Path(__file__).with_name("retail") / "shop.json"
+        self.tables = json.loads(records.read_text(encoding="utf-8"))
+
+    def read(self, path: str, query: dict[str, list[str]]) -> Answer:
+        table, _, name = path.partition("/")
+        record = self.tables.get(table, {}).get(name.upper())
+        if path == "customers":
+            given = {key: values[0].lower() for key, values in query.items()}
+            for customer in self.tables[table].values():
+                for keys in (["email"], ["name", "zip"]):
+                    if all(customer[key].lower() == given.get(key) for key in keys):
+                        record = customer
+        return (200, record) if record else refusal(404, "There is no such record.")
+
+    def write(self, path: str, body: Any) -> Answer:
+        try:
+            table, name, action = path.split("/")
+            record = self.tables[table][name]
+            if table == "customers" and action == "address":
+                record["address"] = body["address"]
+            else:
+                record.update(self.changes(record, action, body))
+        except Refused as reason:
+            return refusal(409, str(reason))
+        except (KeyError, TypeError, ValueError):
+            return refusal(400, "That is not a request about a known record.")
+        return 201, {"id": name}
+
+    def changes(self, order: Any, action: str, body: Any) -> dict[str, Any]:
+        needed = "delivered" if action in ("return", "exchange") else "pending"
+        require(order["status"] == needed, f"The order is not {needed}.")
+        if action == "cancel":
+            return {"status": "cancelled", "reason": body["reason"]}
+        if action == "address":
+            return {"address": body["address"]}
+        methods = self.tables["customers"][order["customer"]]["methods"]
+        method = by_id(methods)[body["method"]]
+        items = by_id(order["items"])
+        if action == "return":
+            require(set(body["items"]) <= set(items), "The order has no such item.")
+            require(
+                method["gift_card"] or method["id"] == order["paid_with"],
+                "A refund goes to the method that paid, or to a gift card.",
+            )
+            return {"status": "return requested"}
+        if action == "payment":
+            require(method["id"] != order["paid_with"], "That method has paid already.")
+            charge(method, order["total"])
+            return {"paid_with": method["id"]}
+        status = {"items": "pending, with its items changed", "exchange": "exchange requested"}[action]
+        extra = 0
+        for swap in body["swaps"]:
+            old = items.pop(swap["old"])
+            new = by_id(self.tables["products"][old["product"]]["variants"])[swap["new"]]
+            require(new["available"], "That variant is out of stock.")
+            items[new["id"]] = {**old, **{key: new[key] for key in ("id", "label", "price")}}
+            extra += new["price"] - old["price"]
+        charge(method, extra)
+        total = order["total"] + extra
+        return {"status": status, "items": list(items.values()), "total": total}
+
+
+def by_id(records: list[Any]) -> dict[str, Any]:
+    return {record["id"]: record for record in records}
+
+
+def charge(method: Any, amount: float) -> None:
+    if method["gift_card"]:
+        require(method["balance"] >= amount, "The gift card does not cover it.")
+        method["balance"] -= amount
+
+
 class Ledger:
     """Carries out each write once for its idempotency key."""
 
@@ -77,6 +164,7 @@ class Ledger:
         self.received: list[dict[str, Any]] = []
         self.answered: dict[str, tuple[tuple[str, Any], Answer]] = {}
         self.counts: Counter[str] = Counter()
+        self.shop = Shop()
 
     def write(self, path: str, key: str, body: Any) -> Answer:
         with self.lock:
@@ -94,6 +182,8 @@ class Ledger:
             return answer
 
     def carry_out(self, path: str, body: Any) -> Answer:
+        if path.startswith(RETAIL):
+            return self.shop.write(path.removeprefix(RETAIL), body)
         if path not in WRITES:
             return refusal(404, "There is no such route.")
         fields, receipt, prefix = WRITES[path]
@@ -113,6 +203,8 @@ class Handler(BaseHTTPRequestHandler):
         table, _, name = unquote(url.path).lstrip("/").partition("/")
         if url.path == "/writes":
             self.answer(200, list(self.ledger.received))
+        elif table == "retail":
+            self.answer(*self.ledger.shop.read(name, parse_qs(url.query)))
         elif url.path == "/faq":
             query = " ".join(parse_qs(url.query).get("q", []))
             self.answer(200, {"answers": search_handbook(query)})

@@ -4,4 +4,5 @@ connections:
   bank: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
   claims: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
   finance: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
+  shop: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
   records: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}

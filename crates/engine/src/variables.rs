@@ -161,11 +161,23 @@ impl Machine<'_> {
             .map(Some)
     }
 
+    /// The items of the value, if the variable holds several of its computed options.
+    fn picked<'v>(&self, variable: VarId, value: &'v Value) -> Option<&'v [Value]> {
+        match (&self.flow[variable].options, value) {
+            (Some(options), Value::List(items)) if options.several => Some(items),
+            _ => None,
+        }
+    }
+
     /// A value of this variable, as the user knows it.
     pub fn label(&self, variable: VarId, value: &Value) -> String {
         let declared = &self.flow[variable];
         if declared.secret {
             return crate::HIDDEN.to_owned();
+        }
+        if let Some(items) = self.picked(variable, value) {
+            let labels = items.iter().map(|item| Value::Text(self.label(variable, item))).collect();
+            return self.show(&Value::List(labels), &Type::Dynamic);
         }
         let label = declared.options.as_ref().and_then(|options| options.label.as_ref());
         let labelled = label.and_then(|label| self.view().word(label, std::slice::from_ref(value)).ok());
@@ -174,10 +186,11 @@ impl Machine<'_> {
 
     /// The type that the user's words are read as. An error while its options cannot be computed.
     pub fn spoken_type(&self, variable: VarId) -> Result<Type, EvalError> {
-        Ok(match self.options(variable)? {
-            Some(options) => Type::Choice(options.into_iter().map(|(label, _)| label).collect()),
-            None => self.flow[variable].ty.clone(),
-        })
+        let declared = &self.flow[variable];
+        let Some(options) = self.options(variable)? else { return Ok(declared.ty.clone()) };
+        let several = !options.is_empty() && declared.options.as_ref().is_some_and(|options| options.several);
+        let choice = Type::Choice(options.into_iter().map(|(label, _)| label).collect());
+        Ok(if several { Type::List(choice.into()) } else { choice })
     }
 
     /// Reads the user's words for a variable with one of the parsers, and validates what it finds.
@@ -245,8 +258,9 @@ impl Machine<'_> {
         if declared.pattern.as_ref().is_some_and(|pattern| !pattern.is_match(&value.to_string())) {
             return Some(self.line(Line::WrongFormat));
         }
+        let chosen = self.picked(variable, value).unwrap_or(std::slice::from_ref(value));
         if let Ok(Some(options)) = self.options(variable)
-            && options.iter().all(|(_, item)| item != value)
+            && chosen.iter().any(|value| options.iter().all(|(_, item)| item != value))
         {
             return Some(self.not_a(&Type::Choice(options.into_iter().map(|(label, _)| label).collect())));
         }

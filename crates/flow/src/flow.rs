@@ -81,6 +81,9 @@ pub struct Options {
     pub list: Expr,
     /// Its holes read the item as `Local(0)`. Without it, the item is its own label.
     pub label: Option<Template>,
+    /// The variable is a list, and holds any number of them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub several: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -79,6 +79,9 @@ impl Compiler {
             None if fields.incomplete => return None,
             None => given().next().map_or("text", |(_, word)| word),
         };
+        if word == "list" && fields.get("options").is_some() && given().count() == 1 {
+            return self.read_type(None, fields, may_compute, depth + 1).map(list_of);
+        }
         for (key, owner) in given().filter(|(_, owner)| *owner != word) {
             self.error(Problem::new(
                 fields.key(key),

@@ -130,7 +130,7 @@ pub(crate) const FROM_TOOL: &[Key] = &[needed("tool", Text, "The tool whose resu
 
 const TYPE: Key = key("type", Word(TYPES), "By default, text.");
 const DESCRIPTION: Key = key("description", Text, "What it is, for the model.");
-const OPTIONS: Key = key("options", Texts, "The options of a choice.");
+const OPTIONS: Key = key("options", Texts, "The options of a choice, or of a list that holds several.");
 const CURRENCY: Key = key("currency", Text, "The ISO 4217 code of money.");
 const LENGTH: Key = key("length", Count, "The exact number of digits.");
 const OF: Key = key("of", Named("field"), "The type of a list's items.");

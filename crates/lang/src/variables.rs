@@ -41,6 +41,7 @@ pub(crate) enum Evidence {
     Known(Type),
     Value(Node),
     ItemOf(Node),
+    ItemsOf(Node),
 }
 
 impl Variables {
@@ -133,7 +134,8 @@ impl Compiler {
         self.variable_mut(id).secret = self.flag(fields.get("secret"));
         if let Some(options) = computed_options(&fields) {
             self.variables.untyped.insert(id);
-            self.variables.evidence.push((id, self.actor, Evidence::ItemOf(options.clone())));
+            let chosen = if takes_several(&fields) { Evidence::ItemsOf } else { Evidence::ItemOf };
+            self.variables.evidence.push((id, self.actor, chosen(options.clone())));
         }
         self.variables.declarations.push((id, self.actor, fields));
         id
@@ -250,6 +252,7 @@ impl Compiler {
                         self.quietly(|this| this.value(node, &Type::Dynamic, Extra::default())).ty
                     }
                     Evidence::ItemOf(node) => self.quietly(|this| this.list(node)).ty,
+                    Evidence::ItemsOf(node) => types::list_of(self.quietly(|this| this.list(node)).ty),
                 };
                 if self.variables.met_untyped {
                     continue;
@@ -289,7 +292,8 @@ impl Compiler {
             self.variable_mut(id).valid = self.condition(fields.get("valid"), Extra::default());
             self.reads.clear();
             if let Some(node) = computed_options(&fields) {
-                let list = self.list(node).expr;
+                let (list, several) = (self.list(node).expr, takes_several(&fields));
+                let ty = if several { types::item_of(&ty).unwrap_or(Type::Dynamic) } else { ty };
                 let label = fields
                     .get("label")
                     .and_then(|label| self.template_with(label, Extra { it: Some(&ty), args: None }));
@@ -297,7 +301,7 @@ impl Compiler {
                     let problem = Problem::new(node.span, "these options are records, which need a `label`");
                     self.error(problem.help("say how each is shown, as in `label: \"{{ it.name }}\"`"));
                 }
-                self.variable_mut(id).options = Some(Options { list, label });
+                self.variable_mut(id).options = Some(Options { list, label, several });
                 self.variables.option_reads.insert(id, std::mem::take(&mut self.reads));
             } else if fields.get("label").is_some() {
                 let problem = Problem::new(fields.key("label"), "`label` is only for computed options");
@@ -305,6 +309,11 @@ impl Compiler {
             }
         }
     }
+}
+
+/// A `list` with `options` holds several of them.
+fn takes_several(fields: &Fields) -> bool {
+    fields.get("type").is_some_and(|name| name.spelling() == "list")
 }
 
 /// Options that are an expression, or records.

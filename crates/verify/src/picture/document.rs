@@ -336,7 +336,10 @@ impl<'a> Page<'a> {
 
 fn notes(flow: &Flow, variable: &Variable) -> String {
     let options = match (&variable.ty, &variable.options) {
-        (_, Some(options)) => Some(format!("One of {}.", wording::expr(flow, &options.list))),
+        (_, Some(options)) => {
+            let many = if options.several { "Any" } else { "One" };
+            Some(format!("{many} of {}.", wording::expr(flow, &options.list)))
+        }
         (Type::Choice(options), None) => Some(format!("One of {}.", options.join(", "))),
         _ => None,
     };
