@@ -37,6 +37,17 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<onbook_release::Error> for Failure {
+    fn from(error: onbook_release::Error) -> Self {
+        use onbook_release::Error;
+        match error {
+            Error::Runtime(error) => error.into(),
+            Error::NotFound(message) | Error::Invalid(message) => Self::Usage(message),
+            Error::Conflict(_) | Error::Refused(_) => Self::Fault(error.to_string()),
+        }
+    }
+}
+
 impl From<onbook_store::Error> for Failure {
     fn from(error: onbook_store::Error) -> Self {
         Self::Fault(error.to_string())

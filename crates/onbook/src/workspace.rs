@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use onbook_flow::Flow;
+use onbook_release::ActiveVersions;
 use onbook_runtime::{Runtime, WorkingFiles, Workspace};
 
 use crate::failure::{Failure, Outcome};
@@ -18,7 +19,9 @@ pub struct Place {
 impl Place {
     /// Opens the store of a workspace in which sessions have run.
     pub fn open(&self) -> Outcome<Runtime> {
-        open(&self.existing()?)
+        // A live session that is answered from here must not hand off to files that were never deployed.
+        let workspace = self.existing()?;
+        Ok(Runtime::open(&workspace, ActiveVersions::or_working_files(&workspace), progress::show())?)
     }
 
     /// Sessions of an agent with no `onbook.yaml` are in its own folder, which may be below this one.
@@ -57,6 +60,10 @@ pub fn must_exist(path: &Path) -> Outcome<&Path> {
 
 pub fn open(workspace: &Workspace) -> Outcome<Runtime> {
     Ok(Runtime::open(workspace, WorkingFiles::new(workspace.root.clone()), progress::show())?)
+}
+
+pub fn open_deployed(workspace: &Workspace) -> Outcome<Runtime> {
+    Ok(Runtime::open(workspace, ActiveVersions::new(workspace), progress::show())?)
 }
 
 /// The folder of an agent that is given as a path, or by its name in the workspace.

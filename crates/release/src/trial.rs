@@ -25,6 +25,9 @@ pub struct Given {
     /// The variables that its definition reads.
     #[serde(skip_serializing_if = "JsonObject::is_empty")]
     pub variables: JsonObject,
+    /// The labels that its definition reads.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attribution: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -68,6 +71,7 @@ impl Given {
         Self {
             args: args.map(|field| blank(&field.name, &field.ty)).collect(),
             variables: variables.map(|id| blank(&flow[id].name, &flow[id].ty)).collect(),
+            attribution: BTreeMap::new(),
         }
     }
 }
@@ -76,6 +80,7 @@ impl Given {
 struct Bench<'f> {
     flow: &'f Flow,
     now: ZonedDateTime,
+    attribution: &'f BTreeMap<String, String>,
     variables: BTreeMap<VarId, Value>,
     args: Option<BTreeMap<String, Value>>,
 }
@@ -89,8 +94,8 @@ impl Scope for Bench<'_> {
         self.args.as_ref()
     }
 
-    fn attribution(&self, _: &str) -> Option<&str> {
-        None
+    fn attribution(&self, label: &str) -> Option<&str> {
+        self.attribution.get(label).map(String::as_str)
     }
 
     fn is_on(&self, _: PlaceId) -> bool {
@@ -148,6 +153,10 @@ impl Bench<'_> {
 
     fn call(&mut self, tool: &Tool, given: &Given) -> Result<Call, String> {
         self.set_variables(tool, &given.variables)?;
+        let labels = &self.flow.attribution;
+        if let Some(label) = given.attribution.keys().find(|label| !labels.contains_key(*label)) {
+            return Err(unknown(format!("there is no label `{label}`"), label, labels.keys()));
+        }
         let mut args = BTreeMap::new();
         for (name, value) in &given.args {
             let names = tool.input.iter().map(|field| &field.name);
@@ -197,6 +206,7 @@ impl Releases<'_> {
         let mut bench = Bench {
             flow,
             now: Timestamp::now().to_zoned_datetime(zone.clone()),
+            attribution: &given.attribution,
             variables: BTreeMap::new(),
             args: None,
         };
