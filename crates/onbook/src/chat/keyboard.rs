@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 
 use onbook_engine::Refusal;
@@ -21,10 +22,13 @@ pub enum Typed {
 }
 
 pub struct Keyboard {
-    /// Each asks for one line, and says whether it is a secret.
-    requests: mpsc::Sender<bool>,
+    /// Each asks for one line.
+    requests: mpsc::Sender<()>,
+    mask: Mask,
     lines: tokio::sync::mpsc::UnboundedReceiver<Typed>,
     printer: Option<Printer>,
+    #[cfg(unix)]
+    _echo: Option<super::echo::EchoOff>,
 }
 
 impl Keyboard {
@@ -36,19 +40,34 @@ impl Keyboard {
             .then(|| Editor::with_config(config).ok())
             .flatten();
         let printer = editor.as_mut().and_then(|editor| editor.create_external_printer().ok());
+        let mask = Mask::default();
+        editor.iter_mut().for_each(|editor| editor.set_helper(Some(mask.clone())));
         std::thread::spawn(move || {
-            for secret in requested {
-                let line = editor.as_mut().map_or_else(|| read_piped(limit), |editor| edit(editor, secret));
+            for () in requested {
+                let line = editor.as_mut().map_or_else(|| read_piped(limit), edit);
                 if typed.send(line).is_err() {
                     return;
                 }
             }
         });
-        Self { requests, lines, printer: printer.map(|printer| Arc::new(Mutex::new(printer)) as Printer) }
+        Self {
+            requests,
+            mask,
+            lines,
+            #[cfg(unix)]
+            _echo: printer.as_ref().and_then(|_| super::echo::EchoOff::new()),
+            printer: printer.map(|printer| Arc::new(Mutex::new(printer)) as Printer),
+        }
     }
 
     pub fn request(&self, secret: bool) {
-        let _ = self.requests.send(secret);
+        self.mask.0.store(secret, Relaxed);
+        let _ = self.requests.send(());
+    }
+
+    /// Makes a secret of the line that is being typed.
+    pub fn hide(&self) {
+        self.mask.0.store(true, Relaxed);
     }
 
     pub async fn next(&mut self) -> Typed {
@@ -65,13 +84,12 @@ impl Keyboard {
     }
 }
 
-fn edit(editor: &mut Editor<Mask, DefaultHistory>, secret: bool) -> Typed {
-    editor.set_helper(secret.then_some(Mask));
+fn edit(editor: &mut Editor<Mask, DefaultHistory>) -> Typed {
     let Ok(line) = editor.readline("> ") else { return Typed::End };
     if line.trim().is_empty() {
         return Typed::Blank;
     }
-    if !secret {
+    if !editor.helper().is_some_and(Mask::is_on) {
         let _ = editor.add_history_entry(&line);
     }
     Typed::Line(line)
@@ -100,15 +118,22 @@ fn read_piped(limit: usize) -> Typed {
 }
 
 /// Shows a secret as stars.
-struct Mask;
+#[derive(Clone, Default)]
+struct Mask(Arc<AtomicBool>);
+
+impl Mask {
+    fn is_on(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
 
 impl Highlighter for Mask {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
-        "*".repeat(line.chars().count()).into()
+        if self.is_on() { "*".repeat(line.chars().count()).into() } else { line.into() }
     }
 
     fn highlight_char(&self, _: &str, _: usize, _: CmdKind) -> bool {
-        true
+        self.is_on()
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use onbook_flow::{Channel, Input, Start, Status};
-use onbook_runtime::{needs_model, Error, Event, Listener, Runtime, Workspace};
+use onbook_runtime::{Error, Event, Listener, Runtime, Workspace, needs_model};
 use tokio::signal::ctrl_c;
 
 use self::keyboard::{Keyboard, Typed};
@@ -59,7 +59,7 @@ pub struct Args {
     place: Place,
 }
 
-fn parse_pair(text: &str) -> Result<(String, String), String> {
+pub fn parse_pair(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned()));
     pair.ok_or_else(|| "it has no `=`".to_owned())
 }
@@ -98,9 +98,7 @@ pub async fn run(args: Args, out: Output) -> Outcome {
             let flow = workspace::compile(&folder)?;
             let start = args.start(&flow);
             let runtime = workspace::open(&workspace)?;
-            if needs_model(&flow, start.channel) {
-                runtime.models().check()?;
-            }
+            runtime.models().check_for(&flow, start.channel)?;
             let folder = if folder.is_file() { folder.parent().unwrap_or(&folder) } else { &folder };
             let listener = runtime.start(&runtime.save(flow, folder).await?, start, None).await?.listener;
             Chat { runtime, listener, screen, status: Status::Active, busy: true, at_fault: false }
@@ -257,7 +255,10 @@ impl Chat {
             .find(|write| write.outcome.is_none())
         {
             if !std::mem::replace(&mut told, true) {
-                note(format_args!("Waiting for `{}` to answer. Press Ctrl-C again to leave now.", write.tool));
+                note(format_args!(
+                    "Waiting for `{}` to answer. Press Ctrl-C again to leave now.",
+                    write.tool
+                ));
             }
             tokio::time::sleep(WRITE_POLL).await;
         }
