@@ -15,7 +15,7 @@ mod worker;
 use std::sync::Arc;
 
 use onbook_flow::model::{Respond, Response, Understand, Understanding};
-use onbook_models::{Model, ModelError};
+use onbook_models::{Model, ModelError, Operation, Provider, Tally};
 
 use crate::files::Source;
 use crate::worker::Worker;
@@ -45,13 +45,14 @@ pub enum Progress {
 
 pub struct Local {
     worker: Worker,
+    name: Arc<str>,
 }
 
 impl Local {
     /// Returns at once, and loads the model on a background thread. Calls wait for it.
     pub fn start(config: LocalConfig, on_progress: Arc<dyn Fn(Progress) + Send + Sync>) -> Self {
         let source = Source::new(config.model, |name| std::env::var(name).ok());
-        Self { worker: Worker::start(source, on_progress) }
+        Self { name: source.model.as_str().into(), worker: Worker::start(source, on_progress) }
     }
 }
 
@@ -59,7 +60,9 @@ impl Local {
 impl Model for Local {
     async fn understand(&self, request: &Understand) -> Result<Understanding, ModelError> {
         let owned = request.clone();
-        let understood = self.worker.run(move |pen, _| understand::understand(pen, &owned), &|_| {}).await?;
+        let tally = Tally::start(Provider::Embedded, self.name.clone(), Operation::Understand);
+        let understood =
+            tally.end(self.worker.run(move |pen, _| understand::understand(pen, &owned), &|_| {}).await)?;
         // A reply is likely in this turn or a later one, and it starts by reading the conversation.
         let context = request.context.clone();
         self.worker.when_idle(move |pen| respond::read_ahead(pen, &context));
@@ -72,6 +75,7 @@ impl Model for Local {
         on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
     ) -> Result<Response, ModelError> {
         let request = request.clone();
-        self.worker.run(move |pen, say| respond::respond(pen, &request, say), on_text).await
+        let tally = Tally::start(Provider::Embedded, self.name.clone(), Operation::Respond);
+        tally.end(self.worker.run(move |pen, say| respond::respond(pen, &request, say), on_text).await)
     }
 }

@@ -1,6 +1,7 @@
 //! The thread that owns the model, and serves one request at a time.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -17,9 +18,13 @@ const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 type Loaded = (Runner, Chat);
 
+/// It is given the model, or why there is none.
+type Request = Box<dyn FnOnce(Result<&mut Loaded, &str>) + Send>;
+type Chore = Box<dyn FnOnce(&mut Pen) -> Result<(), Error> + Send>;
+
 enum Job {
-    Request(Box<dyn FnOnce(Result<&mut Loaded, &str>) + Send>),
-    Idle(Box<dyn FnOnce(&mut Pen) -> Result<(), Error> + Send>),
+    Request(Request),
+    Idle(Chore),
 }
 
 enum Event<T> {
@@ -69,7 +74,7 @@ impl Worker {
             match received.recv().await {
                 Some(Event::Text(text)) => on_text(&text),
                 Some(Event::Done(result)) => return result,
-                None => return Err(ModelError::new("the embedded model's thread has stopped")),
+                None => return Err(ModelError::new("the embedded model stopped without an answer")),
             }
         }
     }
@@ -108,13 +113,17 @@ fn serve(source: &Source, queue: &mpsc::Receiver<Job>, signals: &Signals, report
         if loaded.is_err() && tried.elapsed() > RETRY_AFTER {
             (loaded, tried) = attempt();
         }
-        match (job, &mut loaded) {
+        let served = catch_unwind(AssertUnwindSafe(|| match (job, &mut loaded) {
             (Job::Request(work), loaded) => work(loaded.as_mut().map_err(|cause| cause.as_str())),
             (Job::Idle(work), Ok((runner, chat))) => {
                 let stop = || closed() || signals.queued.load(Relaxed) > 0;
                 drop(work(&mut Pen { runner, chat, stop: &stop }));
             }
             (Job::Idle(_), Err(_)) => {}
+        }));
+        // One bad request must not take the model from every other session, nor leave its cache half written.
+        if served.is_err() {
+            (loaded, tried) = attempt();
         }
     }
 }

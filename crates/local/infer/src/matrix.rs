@@ -69,7 +69,7 @@ impl Matrix {
     pub fn times(self, packed: &[u8], tokens: usize, input: impl Fn(usize) -> Vec<f32> + Sync) -> Product {
         let block = self.block();
         let blocks = self.columns / block;
-        let quantised: Vec<(Vec<i8>, Vec<(f32, i32)>)> = (0..tokens)
+        let quantised: Vec<(Vec<i8>, Vec<_>)> = (0..tokens)
             .into_par_iter()
             .with_min_len(2)
             .map(|token| {

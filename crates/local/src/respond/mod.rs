@@ -134,7 +134,12 @@ fn speaking_page(pen: &mut Pen, request: &Respond) -> Result<(Page, Manner), Err
                 let task = match (calls.iter().any(|call| call.failed), in_order(instruction)) {
                     (true, _) => "Tell the customer, in one short sentence, that it did not work.".to_owned(),
                     (false, (_, Some(then))) => {
-                        format!("The tool has run. {then} Use one short sentence, and name what was done.")
+                        let task = format!(
+                            "The tool has run. Tell the customer what you did, in a few words. {then}"
+                        );
+                        let mut page = quotation(pen, context, &task)?;
+                        page.answer.push_str(if is_english(&context.locale) { "I've" } else { "" });
+                        return Ok((page, Manner::STATEMENT));
                     }
                     (false, _) => format!(
                         "{}The tool has run. Tell the customer the outcome, in one short sentence.",

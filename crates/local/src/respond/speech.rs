@@ -26,11 +26,14 @@ const ASKING: [&str; 17] = [
 ];
 const ABBREVIATIONS: [&str; 8] = ["Mr", "Mrs", "Ms", "Dr", "St", "No", "e.g", "i.e"];
 
+/// If the page has opened a quotation, the line is all of that quotation.
 pub fn speak(pen: &mut Pen, page: &Page, manner: Manner, say: &dyn Fn(&str)) -> Result<String, Error> {
-    let manner = Manner { quoted: page.answer.ends_with('"'), ..manner };
+    let opening = page.answer.split_once('"').map(|(_, opening)| opening);
+    let manner = Manner { quoted: opening.is_some(), ..manner };
+    let whole = |written: &[u8]| readable(written).map(|text| format!("{}{text}", opening.unwrap_or("")));
     let fit = |written: &[u8]| {
-        let Some(text) = readable(written) else { return Fit::No };
-        match settled(text, manner) {
+        let Some(text) = whole(written) else { return Fit::No };
+        match settled(&text, manner) {
             // A bracket begins a placeholder, and a star begins markup.
             _ if text.contains(['[', '*']) || text.starts_with(char::is_whitespace) => Fit::No,
             // The line would end before the list that a colon promises.
@@ -48,9 +51,10 @@ pub fn speak(pen: &mut Pen, page: &Page, manner: Manner, say: &dyn Fn(&str)) -> 
         }
     };
     let limits = Limits { most_tokens: manner.tokens, fit: &fit, source: None };
-    let written =
-        pen.write(page, &limits, &mut |written| extend(settled(readable(written).unwrap_or(""), manner).0))?;
-    extend(settled(&format!("{}\n", readable(&written.bytes).unwrap_or("")), manner).0);
+    let written = pen.write(page, &limits, &mut |written| {
+        extend(settled(&whole(written).unwrap_or_default(), manner).0)
+    })?;
+    extend(settled(&format!("{}\n", whole(&written.bytes).unwrap_or_default()), manner).0);
     Ok(said)
 }
 

@@ -229,7 +229,14 @@ fn leaves(field: &Wanted) -> Vec<Wanted> {
 fn gathered(values: Values) -> Values {
     let mut root = Json::Object(JsonObject::new());
     for (path, words) in values {
-        *path.split('.').fold(&mut root, |object, name| &mut object[name]) = words.into();
+        let mut place = &mut root;
+        for name in path.split('.') {
+            if !place.is_object() {
+                *place = Json::Null;
+            }
+            place = &mut place[name];
+        }
+        *place = words.into();
     }
     let words = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     root.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), words(value))).collect()
