@@ -83,26 +83,29 @@ rules:
   - {name: read only their own orders, call: get_order, only_if: "customer != null && args.id in customer.orders"}
   - {name: identify before products, call: get_product, only_if: customer != null}
 
-  - name: cancel a pending order of theirs when they confirm
+  - {name: confirm a cancellation, call: cancel_order, after: sure_cancel}
+  - {name: confirm an order's address, call: set_order_address, after: sure_address}
+  - {name: confirm a payment method, call: set_order_payment, after: sure_payment}
+  - {name: confirm changed items, call: set_order_items, after: sure_items}
+  - {name: confirm a return, call: return_items, after: sure_return}
+  - {name: confirm an exchange, call: exchange_items, after: sure_exchange}
+  - {name: confirm the account's address, call: set_default_address, after: sure_move}
+
+  - name: cancel only their pending order
     call: cancel_order
-    after: sure_cancel
     only_if: &pending >-
       customer != null && order != null && args.order == order.id && order.customer == customer.id
       && order.status == 'pending'
-  - {name: readdress a pending order of theirs when they confirm, call: set_order_address, after: sure_address, only_if: *pending}
-  - {name: recharge a pending order of theirs when they confirm, call: set_order_payment, after: sure_payment, only_if: *pending}
-  - {name: change a pending order of theirs when they confirm, call: set_order_items, after: sure_items, only_if: *pending}
-  - name: return a delivered order of theirs when they confirm
+  - {name: readdress only their pending order, call: set_order_address, only_if: *pending}
+  - {name: recharge only their pending order, call: set_order_payment, only_if: *pending}
+  - {name: change only their pending order, call: set_order_items, only_if: *pending}
+  - name: return only their delivered order
     call: return_items
-    after: sure_return
     only_if: &delivered >-
       customer != null && order != null && args.order == order.id && order.customer == customer.id
       && order.status == 'delivered'
-  - {name: exchange a delivered order of theirs when they confirm, call: exchange_items, after: sure_exchange, only_if: *delivered}
-  - name: move their own address when they confirm
-    call: set_default_address
-    after: sure_move
-    only_if: customer != null && args.customer == customer.id
+  - {name: exchange only their delivered order, call: exchange_items, only_if: *delivered}
+  - {name: move only their own account, call: set_default_address, only_if: "customer != null && args.customer == customer.id"}
 
   - {name: two reasons to cancel, call: cancel_order, only_if: "args.reason in ['no longer needed', 'ordered by mistake']"}
   - {name: change an order's items once, call: set_order_items, at_most: 1, per: args.order}

@@ -40,7 +40,7 @@ pub use cost::most_model_calls;
 pub use inspect::Inspector;
 use machine::Machine;
 pub use read::{BadRow, Probe};
-pub use secrets::HIDDEN;
+pub use secrets::{HIDDEN, replace_echoes};
 pub use session::{Consent, Session};
 use tape::Tape;
 pub use trace::Trace;

@@ -35,6 +35,10 @@ impl Secrets {
         !self.any
     }
 
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
     fn learn(&mut self, value: &Value) {
         self.any = true;
         match value {
@@ -57,14 +61,7 @@ impl Secrets {
 
     pub fn redact(&self, mut text: String) -> String {
         for secret in &self.texts {
-            let (mut redacted, mut copied) = (String::new(), 0);
-            for start in echoes(&text, secret) {
-                redacted.extend([&text[copied..start], HIDDEN]);
-                copied = start + secret.len();
-            }
-            if copied > 0 {
-                text = redacted + &text[copied..];
-            }
+            text = replace_echoes(text, secret, HIDDEN);
         }
         text
     }
@@ -96,6 +93,15 @@ impl Secrets {
     pub fn redact_failure(&self, failure: &Failure) -> Failure {
         Failure { body: self.redact_json(failure.body.clone()), ..failure.clone() }
     }
+}
+
+pub fn replace_echoes(text: String, secret: &str, with: &str) -> String {
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for start in echoes(&text, secret) {
+        replaced.extend([&text[copied..start], with]);
+        copied = start + secret.len();
+    }
+    if copied > 0 { replaced + &text[copied..] } else { text }
 }
 
 fn echoes<'t>(text: &'t str, secret: &'t str) -> impl Iterator<Item = usize> + 't {

@@ -109,6 +109,11 @@ impl Session {
             || self.threads.iter().filter_map(Thread::question).any(|question| !question.keyed.is_empty())
     }
 
+    /// Every secret that it has held, in the clear.
+    pub fn secrets(&self) -> &[String] {
+        self.secrets.texts()
+    }
+
     /// The text with every echo of one of its secrets hidden.
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact(text.to_owned())

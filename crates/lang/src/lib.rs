@@ -20,6 +20,7 @@ mod tools;
 mod variables;
 mod wording;
 mod workspace;
+pub mod write_yaml;
 mod yaml;
 
 use std::path::Path;

@@ -1,10 +1,14 @@
 //! The command line. Results go to stdout and diagnostics to stderr.
 
+mod backup;
 mod chat;
 mod check;
+mod connections;
+mod deploy;
 mod failure;
 mod graph;
 mod keys;
+mod live_model;
 mod new;
 mod output;
 mod progress;
@@ -12,7 +16,10 @@ mod read;
 mod replay;
 mod serve;
 mod sessions;
+mod telemetry;
 mod test;
+mod try_tool;
+mod versions;
 mod waits;
 mod workspace;
 
@@ -55,16 +62,28 @@ enum Command {
     Sessions(sessions::Args),
     /// List and answer the questions and notices for staff
     Waits(waits::Args),
-    /// Rebuild a session from its journal with no model, and say why each step was taken
+    /// Say why each step of a session was taken, make it a test, or play sessions on a changed script
     Replay(replay::Args),
     /// Serve the API on the working files, which are read again when they change
     Dev(serve::Args),
     /// Serve the API and the channels on the active versions
     Serve(serve::Args),
+    /// Run one of an agent's tools for real, and record it as tested
+    Try(try_tool::Args),
+    /// Save a version of an agent, and activate it
+    Deploy(deploy::Args),
+    /// List, compare, activate, roll back and archive versions; approve a write
+    Versions(versions::Args),
+    /// Show each connection's health, or the operations that one offers
+    Connections(connections::Args),
     /// List, make and revoke the API's keys
     Keys(keys::Args),
     /// Show who deployed, approved and answered what
     Audit(keys::AuditArgs),
+    /// Copy the store to a file, even while a server is running
+    Backup(backup::Args),
+    /// Check a backup, and put it in place of the store
+    Restore(backup::Args),
 }
 
 fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
@@ -78,13 +97,9 @@ fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let out = Output { json: cli.json };
-    let warnings = tracing_subscriber::filter::LevelFilter::WARN;
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(warnings)
-        .without_time()
-        .with_target(false)
-        .init();
+    if !matches!(cli.command, Command::Dev(_) | Command::Serve(_)) {
+        telemetry::for_command();
+    }
     failure::exit_code(match cli.command {
         Command::New(args) => new::run(&args, out),
         Command::Chat(args) => block_on(chat::run(args, out)),
@@ -100,7 +115,13 @@ fn main() -> ExitCode {
         Command::Waits(args) => block_on(waits::run(args, out)),
         Command::Dev(args) => block_on(serve::run(args, Mode::Dev, out)),
         Command::Serve(args) => block_on(serve::run(args, Mode::Serve, out)),
+        Command::Try(args) => block_on(try_tool::run(args, out)),
+        Command::Deploy(args) => block_on(deploy::run(args, out)),
+        Command::Versions(args) => block_on(versions::run(args, out)),
+        Command::Connections(args) => block_on(connections::run(args, out)),
         Command::Keys(args) => block_on(keys::run(args, out)),
+        Command::Backup(args) => backup::back_up(&args, out),
+        Command::Restore(args) => backup::restore(&args, out),
         Command::Audit(args) => block_on(keys::audit(args, out)),
         Command::Replay(args) => block_on(replay::run(args, out)),
     })

@@ -1,24 +1,123 @@
 //! `onbook replay`.
 
-use onbook_runtime::Step;
+use std::path::{Path, PathBuf};
+
+use onbook_runtime::{Runtime, Step};
+use onbook_store::{Filter, Head, Secrets};
+use onbook_verify::{Difference, Line, Recording, Rewrite};
 use serde_json::json;
 
-use crate::failure::Outcome;
-use crate::output::{Output, time};
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, Output, count, time};
 use crate::sessions::{headline, spoken, state};
-use crate::workspace::Place;
+use crate::workspace::{Place, agent_folder};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session's id, or the start of it
-    id: String,
+    /// The session's id, or the start of it; with --against, any number of them
+    #[arg(value_name = "ID", required_unless_present = "against")]
+    ids: Vec<String>,
+    /// Turn the session into a test, and print it or write it to a new file
+    #[arg(long, value_name = "FILE", conflicts_with = "against")]
+    test: Option<Option<PathBuf>>,
+    /// Play sessions on this agent's files, and list those that would now go differently
+    #[arg(long, value_name = "AGENT")]
+    against: Option<PathBuf>,
+    /// With no ids, how many of the agent's latest sessions to play
+    #[arg(long, value_name = "N", default_value_t = 100, conflicts_with = "ids")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
     #[command(flatten)]
     place: Place,
 }
 
 pub async fn run(args: Args, out: Output) -> Outcome {
     let runtime = args.place.open()?;
-    let history = runtime.history(runtime.find_session(&args.id).await?).await?;
+    match (&args.against, &args.test, &args.ids[..]) {
+        (Some(agent), ..) => against(&runtime, agent, &args, out).await,
+        (_, Some(file), [id]) => to_test(&runtime, id, file.as_deref(), out).await,
+        (_, None, [id]) => explain(&runtime, id, out).await,
+        _ => Err(Failure::Usage("give one session's id; only --against takes several".into())),
+    }
+}
+
+/// The error says why the session's journal cannot be used.
+async fn recording(runtime: &Runtime, head: Head) -> Result<Recording, String> {
+    let history = runtime.history(head).await.and_then(|it| it.whole()).map_err(|error| error.to_string())?;
+    // The steps hold only the readable form of each entry.
+    let entries = runtime.store().journal(&history.head.id, 0, Secrets::Revealed).await;
+    let flows = history.steps.into_iter().map(|step| step.flow);
+    Recording::read(&flows.zip(entries.map_err(|error| error.to_string())?).collect::<Vec<_>>())
+}
+
+async fn to_test(runtime: &Runtime, id: &str, file: Option<&Path>, out: Output) -> Outcome {
+    if let Some(file) = file.filter(|file| file.exists()) {
+        return Err(Failure::Usage(format!("`{}` already exists; name a new file", file.display())));
+    }
+    let head = runtime.find_session(id).await?;
+    let (id, agent) = (head.id.clone(), head.agent.clone());
+    let test = recording(runtime, head).await.and_then(|it| it.to_test(&format!("session {id}")));
+    let test =
+        test.map_err(|cause| Failure::Fault(format!("session {id} cannot be made a test: {cause}")))?;
+    file.map(|file| crate::test::write_file(file, &test)).transpose()?;
+    match file {
+        _ if out.json => output::print_json(&json!({"id": id, "agent": agent, "file": file, "test": test})),
+        Some(file) => output::print_lines(&format!("wrote {}", file.display())),
+        None => output::print(&test),
+    }
+    Ok(())
+}
+
+async fn against(runtime: &Runtime, agent: &Path, args: &Args, out: Output) -> Outcome {
+    let rewrite = Rewrite::load(&agent_folder(agent, &args.place.dir)?)?;
+    let mut heads = Vec::new();
+    for id in &args.ids {
+        heads.push(runtime.find_session(id).await?);
+    }
+    if heads.is_empty() {
+        let filter =
+            Filter { agent: Some(rewrite.name().into()), limit: Some(args.limit), ..Filter::default() };
+        heads = runtime.store().sessions(&filter).await?;
+    }
+    let (mut same, mut different, mut skipped, mut text) = (0, Vec::new(), Vec::new(), String::new());
+    for head in heads {
+        let id = head.id.clone();
+        match recording(runtime, head).await.and_then(|recording| recording.against(&rewrite)) {
+            Ok(None) => same += 1,
+            Ok(Some(difference)) => {
+                text += &contrast(&id, &difference);
+                let Difference { turn, input, before, now } = difference;
+                different.push(json!({"id": id, "turn": turn, "input": input, "before": before, "now": now}));
+            }
+            Err(reason) => {
+                text += &format!("{id} is skipped: {reason}\n\n");
+                skipped.push(json!({"id": id, "reason": reason}));
+            }
+        }
+    }
+    let sessions = count(same + different.len() + skipped.len(), "session");
+    text += &format!("{sessions}: {same} the same, {} different", different.len());
+    if !skipped.is_empty() {
+        text += &format!(", {} skipped", skipped.len());
+    }
+    let result = json!({"agent": rewrite.name(), "same": same, "different": different, "skipped": skipped});
+    out.result(&result, || text);
+    if different.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn contrast(id: &str, Difference { turn, input, before, now }: &Difference) -> String {
+    let side = |mark: char, lines: &[Line], other: &[Line]| -> String {
+        let only = |line: &&Line| !other.contains(line);
+        // With no line to itself, a side differs in order or in number.
+        let whole = !before.iter().any(|it| !now.contains(it)) && !now.iter().any(|it| !before.contains(it));
+        let shown = lines.iter().filter(|line| whole || only(line));
+        shown.map(|line| format!("  {mark} {}: {}\n", line.who, line.text)).collect()
+    };
+    format!("{id} differs at turn {turn} ({input})\n{}{}\n", side('-', before, now), side('+', now, before))
+}
+
+async fn explain(runtime: &Runtime, id: &str, out: Output) -> Outcome {
+    let history = runtime.history(runtime.find_session(id).await?).await?;
     let mut replayed = state(&history);
     let entry = |step: &Step| {
         let why: Vec<String> = step.reasons().collect();

@@ -29,6 +29,18 @@ impl Record for Assessment {
     const KIND: &'static str = "assessment";
 }
 
+/// Leaves out the branches that no conversation can take.
+pub fn keep_reachable(coverage: &mut onbook_verify::Coverage, flow: &Flow) {
+    if !coverage.missed.is_empty() {
+        let reachable = Reachable::of(flow);
+        coverage.keep_reachable(|way| match way {
+            Way::Entry(pc) => reachable.step(pc),
+            Way::Exit(pc, port) => reachable.exit(pc, port),
+            Way::Reaction(watcher, port) => reachable.reaction(watcher, port),
+        });
+    }
+}
+
 impl Assessment {
     pub fn is_verified(&self) -> bool {
         self.tests_passed > 0
@@ -68,21 +80,13 @@ impl Assessment {
         failures.extend(relative(report.errors, &folder).iter().map(error));
 
         let mut coverage = tested.map(|agent| agent.coverage).unwrap_or_default();
-        let taken = coverage.branches - coverage.missed.len();
-        if !coverage.missed.is_empty() {
-            let reachable = Reachable::of(flow);
-            coverage.missed.retain(|branch| match branch.way {
-                Way::Entry(pc) => reachable.step(pc),
-                Way::Exit(pc, port) => reachable.exit(pc, port),
-                Way::Reaction(watcher, port) => reachable.reaction(watcher, port),
-            });
-        }
+        keep_reachable(&mut coverage, flow);
         let missed = |branch: &Branch| format!("{}: {}", place(&branch.file, branch.line), branch.name);
         let rules = if flow.rules.is_empty() { Vec::new() } else { onbook_prove::prove(flow).rules };
         Ok(Self {
             tests_passed: report.passed,
             failures,
-            branches: taken + coverage.missed.len(),
+            branches: coverage.branches,
             missed_branches: coverage.missed.iter().map(missed).collect(),
             broken_rules: rules
                 .into_iter()

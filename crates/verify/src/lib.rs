@@ -1,9 +1,12 @@
 //! Checking an agent without running it for real: its tests, their coverage, and pictures of its flow.
 
+mod junit;
 mod picture;
 mod report;
 mod runner;
 
 pub use picture::{document, mermaid};
 pub use report::*;
-pub use runner::{Way, run_tests, test_files};
+pub use runner::{
+    Difference, LiveModels, Model, Options, Recording, Rewrite, Way, run_tests, run_tests_with, test_files,
+};

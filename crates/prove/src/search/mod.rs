@@ -8,8 +8,8 @@ mod samples;
 mod transcript;
 mod turns;
 mod world;
-pub mod yaml;
 
+pub use onbook_lang::write_yaml as yaml;
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
@@ -106,6 +106,8 @@ pub enum Order<'g> {
     Guided(&'g dyn Guide),
     /// Fewest turns first, and no more than these.
     Turns(u32),
+    /// Least odd first, however long. This gets back to an early choice that a guided search has left far behind.
+    Plainest,
     /// Plainest first, and only as long as something new turns up.
     Survey,
 }
@@ -189,7 +191,7 @@ impl<'g> Explorer<'g> {
         choices
     }
 
-    /// Shows `visit` each move that it plays, until that breaks off. An `effort` of 4 plays the usual number.
+    /// Shows `visit` each move that it plays, until that breaks off. An `effort` of 32 plays the usual number.
     /// `Continue(true)` if no move was left to try.
     pub fn search<T>(
         &self,
@@ -199,7 +201,7 @@ impl<'g> Explorer<'g> {
     ) -> ControlFlow<T, bool> {
         let mut frontier = Frontier::default();
         frontier.extend(order, Rc::new(World::new()), None, self.starts(), (false, 0));
-        for _ in 0..effort * (MOVES + 4 * self.flow.code.len()) / 4 {
+        for _ in 0..effort * (MOVES + 4 * self.flow.code.len()) / 32 {
             let Some((is_stale, from, path)) = frontier.pop() else { return ControlFlow::Continue(true) };
             let mut world = Rc::unwrap_or_clone(from);
             let Some(happened) = world.play(self.flow, &path.choice.next) else { continue };
@@ -249,13 +251,13 @@ impl<'g> Explorer<'g> {
     }
 
     /// Finds any way to the goal, and then looks for ways of fewer turns until there is none.
-    pub fn shortest(&self, guide: &dyn Guide) -> Result<Vec<Choice>, bool> {
-        let found = self.find(guide, Order::Guided(guide), 4);
+    pub fn shortest(&self, guide: &dyn Guide, effort: usize) -> Result<Vec<Choice>, bool> {
+        let found = self.find(guide, Order::Guided(guide), effort);
         let mut best = found.or_else(|is_exhausted| {
-            if is_exhausted { Err(true) } else { self.find(guide, Order::Turns(u32::MAX), 2) }
+            if is_exhausted { Err(true) } else { self.find(guide, Order::Plainest, 2 * effort) }
         })?;
         let mut most = Some(best.turns).filter(|turns| *turns <= SHORTENED);
-        while let Some(shorter) = most.and_then(|most| self.find(guide, Order::Turns(most), 1).ok()) {
+        while let Some(shorter) = most.and_then(|most| self.find(guide, Order::Turns(most), 8).ok()) {
             (most, best) = (shorter.turns.checked_sub(1), shorter);
         }
         let mut choices = best.choices();
@@ -327,6 +329,7 @@ impl Frontier {
                 Order::Guided(_) => (is_stale, cost + 3 * distance, distance),
                 Order::Turns(most) if turns > most => continue,
                 Order::Turns(_) => (is_stale, turns, cost),
+                Order::Plainest => (is_stale, cost.saturating_sub(turns), 0),
                 Order::Survey => (false, cost, turns),
             };
             self.queue.push((Reverse(priority), self.moves.len()));

@@ -6,6 +6,7 @@ use std::path::Path;
 use onbook_flow::{Flow, Op};
 use onbook_lang::{Diagnostic, Diagnostics, Severity, compile};
 
+#[derive(Clone)]
 pub struct Cast {
     pub lead: Flow,
     /// By the name that `handoff` uses.
@@ -20,6 +21,10 @@ impl Cast {
             cast.others.insert(name, flow);
         }
         Ok(cast)
+    }
+
+    pub fn of(lead: Flow, others: impl Iterator<Item = Flow>) -> Self {
+        Self { lead, others: others.map(|flow| (flow.name.clone(), flow)).collect() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Flow> {

@@ -33,13 +33,14 @@ impl Taken {
     pub fn coverage(&self, flow: &Flow, folder: &Path) -> Coverage {
         let mut branches = branches(flow);
         branches.sort_by_key(|(_, at, _)| (at.file, at.line));
-        let missed = branches.iter().filter(|(way, ..)| !self.0.contains(way)).map(|(way, at, name)| Branch {
-            way: *way,
-            file: folder.join(flow.files.get(usize::from(at.file)).map_or("", String::as_str)),
-            line: at.line,
-            name: name.clone(),
-        });
-        Coverage { branches: branches.len(), missed: missed.collect() }
+        let missed =
+            branches.iter().filter(|(way, ..)| !self.0.contains(way)).map(|(way, at, name)| Branch {
+                way: *way,
+                file: folder.join(flow.files.get(usize::from(at.file)).map_or("", String::as_str)),
+                line: at.line,
+                name: name.clone(),
+            });
+        Coverage { branches: branches.len(), unreachable: 0, missed: missed.collect() }
     }
 }
 

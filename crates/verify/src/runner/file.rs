@@ -1,5 +1,7 @@
 //! A test, as it is written.
 
+use std::num::NonZeroUsize;
+
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use onbook_flow::{Channel, Json, JsonObject, Status};
 use onbook_lang::Spanned;
@@ -9,6 +11,7 @@ use super::shapes::{Given, Many, Named, Short};
 
 /// The name under `tools` that gives `escalate` steps their outcome.
 pub const ESCALATE: &str = "escalate";
+const TIMED_OUT: &str = "no answer came in time";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +29,14 @@ pub struct Test {
     pub attribution: Named<String>,
     #[serde(default)]
     pub tools: Named<Many<ToolOutcome>>,
+    #[serde(default)]
     pub turns: Vec<Spanned<Turn>>,
+    /// With `goal`, `expect` and `max_turns`, it stands in place of `turns`.
+    pub persona: Option<String>,
+    pub goal: Option<String>,
+    #[serde(default)]
+    pub expect: Given<Expect>,
+    pub max_turns: Option<NonZeroUsize>,
 }
 
 #[derive(Deserialize)]
@@ -52,18 +62,26 @@ impl TryFrom<String> for Instant {
 #[serde(try_from = "OutcomeKeys")]
 pub enum ToolOutcome {
     Returns(Json),
-    Fails { text: String, status: Option<u16> },
-    Unknown,
+    Fails(Trouble),
+    Unknown(Trouble),
     Crash,
+}
+
+/// What the script reads as `error`.
+pub struct Trouble {
+    pub kind: Option<String>,
+    pub status: Option<u16>,
+    pub body: Json,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct OutcomeKeys {
     returns: Given<Json>,
-    fails: Given<String>,
+    fails: Given<Json>,
+    kind: Option<String>,
     status: Option<u16>,
-    unknown: bool,
+    unknown: Given<Json>,
     crash: bool,
 }
 
@@ -71,13 +89,15 @@ impl TryFrom<OutcomeKeys> for ToolOutcome {
     type Error = &'static str;
 
     fn try_from(keys: OutcomeKeys) -> Result<Self, Self::Error> {
-        if keys.status.is_some() && keys.fails.0.is_none() {
-            return Err("`status` goes with `fails`");
+        let unknown = keys.unknown.0.map(|body| body.value).filter(|body| *body != false);
+        if (keys.status.is_some() || keys.kind.is_some()) && keys.fails.0.is_none() && unknown.is_none() {
+            return Err("`status` goes with `fails` or `unknown`, and so does `kind`");
         }
+        let trouble = |body| Trouble { kind: keys.kind.clone(), status: keys.status, body };
         only([
             keys.returns.0.map(|result| Self::Returns(result.value)),
-            keys.fails.0.map(|text| Self::Fails { text: text.value, status: keys.status }),
-            keys.unknown.then_some(Self::Unknown),
+            keys.fails.0.map(|body| Self::Fails(trouble(body.value))),
+            unknown.map(|body| Self::Unknown(trouble(if body == true { TIMED_OUT.into() } else { body }))),
             keys.crash.then_some(Self::Crash),
         ])
         .ok_or("an outcome has exactly one of `returns`, `fails`, `unknown: true` and `crash: true`")
@@ -88,7 +108,7 @@ impl TryFrom<OutcomeKeys> for ToolOutcome {
 #[serde(try_from = "TurnKeys")]
 pub struct Turn {
     pub action: Action,
-    pub model: Model,
+    pub model: Script,
     pub expect: Expect,
 }
 
@@ -97,6 +117,8 @@ pub enum Action {
     User(String),
     Keys(String),
     Click(Click),
+    Person(Person),
+    Reassign(Reassign),
     Advance(SignedDuration),
     Event(Spanned<Short<Event>>),
     Restart,
@@ -109,11 +131,13 @@ struct TurnKeys {
     user: Given<String>,
     keys: Given<String>,
     click: Given<Click>,
+    person: Option<Person>,
+    reassign: Option<Reassign>,
     wait: Option<usize>,
     advance: Given<String>,
     event: Given<Short<Event>>,
     restart: Given<Option<bool>>,
-    model: Model,
+    model: Script,
     expect: Expect,
 }
 
@@ -129,12 +153,14 @@ impl TryFrom<TurnKeys> for Turn {
             keys.user.0.map(|text| Action::User(text.value)),
             keys.keys.0.map(|digits| Action::Keys(digits.value)),
             keys.click.0.map(|click| Action::Click(Click { wait: click.wait.or(keys.wait), ..click.value })),
+            keys.person.map(Action::Person),
+            keys.reassign.map(Action::Reassign),
             keys.advance.get().map(|text| length(text)).transpose()?.map(Action::Advance),
             keys.event.0.map(Action::Event),
             keys.restart.0.map(|_| Action::Restart),
         ]);
         let action = action.ok_or(
-            "a turn has exactly one of `start`, `user`, `keys`, `click`, `advance`, `event` and `restart`",
+            "a turn has exactly one of `start`, `user`, `keys`, `click`, `person`, `reassign`, `advance`, `event` and `restart`",
         )?;
         Ok(Self { action, model: keys.model, expect: keys.expect })
     }
@@ -162,6 +188,25 @@ pub struct Click {
     pub wait: Option<usize>,
 }
 
+/// Someone who has taken over speaks to the user.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Person {
+    pub say: String,
+    pub by: String,
+    pub wait: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reassign {
+    pub to: Option<String>,
+    #[serde(default)]
+    pub allowed: Vec<String>,
+    pub by: String,
+    pub wait: Option<usize>,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Event {
@@ -179,7 +224,7 @@ impl From<String> for Event {
 /// What the model would answer in one turn.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Model {
+pub struct Script {
     pub values: Named<Many<String>>,
     pub answers: Named<Many<Verdict>>,
     pub intent: Given<String>,
@@ -205,6 +250,8 @@ pub struct Reply {
     pub call: Option<String>,
     pub with: Option<Json>,
     pub record: Option<Json>,
+    #[serde(default)]
+    pub fails: bool,
 }
 
 #[derive(Default, Deserialize)]

@@ -6,29 +6,52 @@ mod expect;
 mod file;
 mod model;
 mod names;
+mod persona;
+mod recording;
 mod sample;
 mod shapes;
 mod stage;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use onbook_lang::{Diagnostic, find_agents, read_file};
+use onbook_lang::{Diagnostic, Diagnostics, find_agents, read_file};
 
 use self::cast::Cast;
 use self::coverage::Taken;
 pub use self::coverage::Way;
-use self::file::{Action, Model, Test};
+use self::file::{Action, Expect, Script, Test};
+pub use self::model::Model;
+use self::model::ScriptedModel;
 use self::names::Names;
+pub use self::recording::{Difference, Recording, Rewrite};
 use self::shapes::Many;
-use self::stage::Stage;
+use self::stage::{Seen, Stage};
 use crate::{AgentReport, Report, TestFailure, TestReport, Unmet};
 
 const TESTS: &str = "tests";
 
-/// Runs the tests of every agent under `paths`; a path may also be an agent's `tests` folder or one file in it.
-/// With a `filter`, only the tests whose names contain it run, whatever the letter case.
+/// Gives the model of the agent in a folder.
+pub type LiveModels<'a> = &'a dyn Fn(&Path) -> Result<Box<dyn Model>, Diagnostics>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Only the tests whose names contain this run, whatever the letter case.
+    pub filter: Option<&'a str>,
+    /// How many times each test runs, if not once. It must pass every time.
+    pub repeat: Option<NonZeroUsize>,
+    /// Answers in place of each turn's `model`, and plays personas.
+    pub live: Option<LiveModels<'a>>,
+}
+
+/// As [`run_tests_with`], once each and on the scripted model.
 pub fn run_tests(paths: &[PathBuf], filter: Option<&str>) -> Report {
+    run_tests_with(paths, Options { filter, ..Options::default() })
+}
+
+/// Runs the tests of every agent under `paths`; a path may also be an agent's `tests` folder or one file in it.
+pub fn run_tests_with(paths: &[PathBuf], options: Options) -> Report {
     let mut report = Report::default();
     let mut suites: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
     for path in paths {
@@ -40,11 +63,11 @@ pub fn run_tests(paths: &[PathBuf], filter: Option<&str>) -> Report {
         }
     }
     for (folder, files) in &suites {
-        run_suite(folder, files, &filter.unwrap_or_default().to_lowercase(), &mut report);
+        run_suite(folder, files, options, &mut report);
     }
-    if report.passed + report.failed == 0 && report.errors.is_empty() {
+    if report.passed + report.failed + report.skipped == 0 && report.errors.is_empty() {
         let path = paths.first().map_or(Path::new("."), PathBuf::as_path);
-        report.errors.push(match filter {
+        report.errors.push(match options.filter {
             Some(filter) => Diagnostic::error(path, format!("no tests found with `{filter}` in their names")),
             None => {
                 Diagnostic::error(path, "no tests found").with_hint("an agent's tests are its `tests/*.yaml`")
@@ -110,11 +133,16 @@ fn parent(path: &Path) -> PathBuf {
     }
 }
 
-fn run_suite(folder: &Path, files: &BTreeSet<PathBuf>, filter: &str, report: &mut Report) {
+fn run_suite(folder: &Path, files: &BTreeSet<PathBuf>, options: Options, report: &mut Report) {
     let cast = match Cast::load(folder) {
         Ok(cast) => cast,
         Err(errors) => return report.errors.extend(errors),
     };
+    let live = match options.live.filter(|_| !files.is_empty()).map(|live| live(folder)).transpose() {
+        Ok(live) => live,
+        Err(errors) => return report.errors.extend(errors),
+    };
+    let filter = &options.filter.unwrap_or_default().to_lowercase();
     let names = Names::of(cast.flows());
     let mut taken = Taken::default();
     let mut tests = Vec::new();
@@ -125,12 +153,24 @@ fn run_suite(folder: &Path, files: &BTreeSet<PathBuf>, filter: &str, report: &mu
         });
         for test in written.iter().filter(|test| test.name.to_lowercase().contains(filter)) {
             let errors = names.check(test, file);
-            let failure = errors.is_empty().then(|| run_test(&cast, test, &mut taken)).flatten();
-            let passed = errors.is_empty() && failure.is_none();
+            let skipped = errors.is_empty() && test.persona.is_some() && live.is_none();
+            let runs = if skipped || !errors.is_empty() { 0 } else { options.repeat.map_or(1, usize::from) };
+            let (mut passes, mut failure) = (0, None);
+            for _ in 0..runs {
+                match run_test(&cast, test, live.as_deref(), &mut taken) {
+                    Ok(()) => passes += 1,
+                    Err(first) => failure = failure.or(Some(first)),
+                }
+            }
             errors.into_iter().for_each(|error| report.errors.push(error));
-            *(if passed { &mut report.passed } else { &mut report.failed }) += 1;
-            let (name, line) = (test.name.to_string(), test.name.line);
-            tests.push(TestReport { name, file: file.clone(), line, passed, failure });
+            let passed = runs > 0 && passes == runs;
+            *match (passed, skipped) {
+                (true, _) => &mut report.passed,
+                (_, true) => &mut report.skipped,
+                _ => &mut report.failed,
+            } += 1;
+            let (name, file, line) = (test.name.to_string(), file.clone(), test.name.line);
+            tests.push(TestReport { name, file, line, passed, skipped, runs, passes, failure });
         }
     }
     if filter.is_empty() || !tests.is_empty() {
@@ -145,27 +185,57 @@ fn run_suite(folder: &Path, files: &BTreeSet<PathBuf>, filter: &str, report: &mu
 }
 
 /// Stops at the first turn that goes wrong. After the last, the journal must replay to the same state.
-fn run_test(cast: &Cast, test: &Test, taken: &mut Taken) -> Option<TestFailure> {
-    let neutral = Model::default();
-    let mut stage = Stage::new(cast, test, &neutral, taken);
-    for (number, turn) in (1..).zip(&test.turns) {
-        let mut play = || {
-            if number == 1 && !matches!(turn.action, Action::Start) {
-                stage.play(&Action::Start, &neutral)?;
-            }
-            stage.play(&turn.action, &turn.value.model)?;
-            let unmet = expect::unmet(&turn.expect, &stage);
-            if unmet.is_empty() && number == test.turns.len() {
-                stage.rebuild()?;
-            }
-            Ok(unmet)
-        };
-        let unmet = play().unwrap_or_else(|actual| {
-            vec![Unmet { key: "turn", line: turn.line, expected: "the turn runs".into(), actual }]
-        });
-        if !unmet.is_empty() {
-            return Some(TestFailure { turn: number, conversation: stage.conversation, unmet });
-        }
+fn run_test(
+    cast: &Cast,
+    test: &Test,
+    live: Option<&dyn Model>,
+    taken: &mut Taken,
+) -> Result<(), TestFailure> {
+    let mut stage = Stage::new(cast, test, taken);
+    let neutral = Script::default();
+    let play = |stage: &mut Stage, action: &Action, script: &Script| match live {
+        Some(model) => play_live(stage, action, model),
+        None => stage.play(action, &ScriptedModel::new(script)),
+    };
+    if let Some((model, expect)) = live.zip(test.expect.0.as_ref()) {
+        let mut number = 0;
+        let played = persona::converse(&mut stage, test, model, &mut number);
+        return conclude(&mut stage, played, expect, (number, expect.line), true);
     }
-    None
+    for (number, turn) in (1..).zip(&test.turns) {
+        let implied = number == 1 && !matches!(turn.action, Action::Start);
+        let started = if implied { play(&mut stage, &Action::Start, &neutral) } else { Ok(()) };
+        stage.seen = Seen::default();
+        let played = started.and_then(|()| play(&mut stage, &turn.action, &turn.value.model));
+        conclude(&mut stage, played, &turn.expect, (number, turn.line), number == test.turns.len())?;
+    }
+    Ok(())
+}
+
+/// A live model that is down must not pass a test that expects nothing to happen.
+fn play_live(stage: &mut Stage, action: &Action, model: &dyn Model) -> Result<(), String> {
+    stage.play(action, model)?;
+    stage.seen.outage.take().map_or(Ok(()), |cause| Err(format!("the model could not be reached: {cause}")))
+}
+
+fn conclude(
+    stage: &mut Stage,
+    played: Result<(), String>,
+    expect: &Expect,
+    (turn, line): (usize, u32),
+    is_last: bool,
+) -> Result<(), TestFailure> {
+    let checked = played.and_then(|()| {
+        let unmet = expect::unmet(expect, stage);
+        if unmet.is_empty() && is_last {
+            stage.rebuild()?;
+        }
+        Ok(unmet)
+    });
+    let unmet = checked
+        .unwrap_or_else(|actual| vec![Unmet { key: "turn", line, expected: "the turn runs".into(), actual }]);
+    if unmet.is_empty() {
+        return Ok(());
+    }
+    Err(TestFailure { turn, conversation: std::mem::take(&mut stage.conversation), unmet })
 }

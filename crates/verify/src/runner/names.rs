@@ -5,10 +5,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use onbook_flow::{Flow, Op, Source, Trigger, UserIntent};
+use onbook_flow::{Channel, Flow, Op, Source, Trigger, UserIntent};
 use onbook_lang::{Diagnostic, Spanned, suggest};
 
-use super::file::{Action, ESCALATE, Expect, Model, Test};
+use super::file::{Action, ESCALATE, Expect, Script, Test};
 use super::shapes::{Given, Many};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,9 +73,8 @@ impl Names {
         test.inputs.names().for_each(|name| check.name(Kind::Input, name, name));
         test.attribution.names().for_each(|name| check.name(Kind::Label, name, name));
         test.tools.names().for_each(|name| check.name(Kind::Scripted, name, name));
-        if test.turns.is_empty() {
-            check.errors.push(test.name.error(file, "this test has no turns"));
-        }
+        check.errors.extend(shape_fault(test).map(|fault| test.name.error(file, fault)));
+        test.expect.get().into_iter().for_each(|expect| check.expect(expect));
         for (index, turn) in test.turns.iter().enumerate() {
             match &turn.action {
                 Action::Start if index > 0 => {
@@ -97,6 +96,23 @@ impl Names {
             check.expect(&turn.expect);
         }
         check.errors
+    }
+}
+
+/// A test has turns or a persona, and not parts of both.
+fn shape_fault(test: &Test) -> Option<&'static str> {
+    let needed = [test.persona.is_some(), test.goal.is_some(), test.expect.0.is_some()];
+    let has_persona = needed.contains(&true) || test.max_turns.is_some();
+    match (test.turns.is_empty(), has_persona) {
+        (true, false) => Some("this test has no turns"),
+        (false, true) => {
+            Some("a test with `turns` takes no `persona`, `goal`, `max_turns` or final `expect`")
+        }
+        (true, true) if needed.contains(&false) => {
+            Some("in place of `turns`, a test needs `persona`, `goal` and `expect`")
+        }
+        (true, true) if test.channel == Channel::Task => Some("a task has no user for a persona to play"),
+        _ => None,
     }
 }
 
@@ -161,7 +177,7 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn model(&mut self, model: &Model) {
+    fn model(&mut self, model: &Script) {
         model.answers.names().for_each(|name| self.name(Kind::Judgment, name, name));
         self.one(Kind::Intent, &model.intent);
         self.many(Kind::Actor, &model.route);

@@ -1,4 +1,4 @@
-//! Plays a test's turns on the engine, with a virtual clock, scripted tools and a scripted model.
+//! Plays a test's turns on the engine, with a virtual clock, scripted tools and any model.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,14 +7,14 @@ use onbook_engine::{Session, Stepped, Trace, replay, step};
 use onbook_flow::model::RECORD;
 use onbook_flow::{
     Call, Click, Effect, EffectId, Entry, Failure, Flow, Ignored, Input, Json, JsonObject, Outcome, Speaker,
-    Start, ToolKind, Trigger, Value,
+    Start, ToolKind, Trigger, Value, Wait,
 };
 use serde_json::json;
 
 use super::cast::Cast;
 use super::coverage::Taken;
-use super::file::{self, Action, ESCALATE, Model, Test, ToolOutcome};
-use super::model::ScriptedModel;
+use super::file::{Action, ESCALATE, Test, ToolOutcome, Trouble};
+use super::model::Model;
 use super::sample::sample;
 use crate::Line;
 
@@ -31,6 +31,8 @@ pub struct Seen {
     /// In the last round.
     pub offered: BTreeSet<String>,
     pub model_calls: usize,
+    /// Why the model could not be reached, if it could not.
+    pub outage: Option<String>,
     inputs: usize,
 }
 
@@ -44,8 +46,7 @@ pub struct Stage<'a> {
     pub conversation: Vec<Line>,
     /// All that a secret must never reach, and what each thing is.
     pub exposed: Vec<(&'static str, Json)>,
-    now: Timestamp,
-    model: ScriptedModel<'a>,
+    pub now: Timestamp,
     /// Serialised, as a store would keep it.
     journal: Vec<String>,
     waits: Vec<EffectId>,
@@ -55,7 +56,7 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(cast: &'a Cast, test: &'a Test, neutral: &'a Model, taken: &'a mut Taken) -> Self {
+    pub fn new(cast: &'a Cast, test: &'a Test, taken: &'a mut Taken) -> Self {
         Self {
             cast,
             test,
@@ -66,7 +67,6 @@ impl<'a> Stage<'a> {
             conversation: Vec::new(),
             exposed: Vec::new(),
             now: test.now.0,
-            model: ScriptedModel::new(neutral),
             journal: Vec::new(),
             waits: Vec::new(),
             calls: HashMap::new(),
@@ -74,38 +74,52 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// Runs one turn to rest. The error says why it could not be played.
-    pub fn play(&mut self, action: &Action, model: &'a Model) -> Result<(), String> {
-        self.seen = Seen::default();
-        self.model = ScriptedModel::new(model);
-        match action {
+    /// Runs one turn to rest, and adds to what has been `seen`. The error says why it could not be played.
+    pub fn play(&mut self, action: &Action, model: &dyn Model) -> Result<(), String> {
+        let input = match action {
             Action::Start => {
                 let inputs = self.test.inputs.0.iter().map(|(name, value)| (name.to_string(), value.clone()));
-                self.feed(self.start(&self.cast.lead.name, inputs.collect()))?;
+                self.start(&self.cast.lead.name, inputs.collect())
             }
             Action::User(text) => {
                 self.note("user", text);
-                self.feed(Input::Message(text.clone()))?;
+                Input::Message(text.clone())
             }
             Action::Keys(keys) => {
                 self.note("keys", keys);
-                self.feed(Input::Keys(keys.clone()))?;
+                Input::Keys(keys.clone())
             }
-            Action::Click(click) => self.click(click)?,
+            Action::Click(click) => {
+                self.note("click", format!("{} by {}", click.choice, click.by));
+                let (choice, by, comment) = (click.choice.clone(), click.by.clone(), click.comment.clone());
+                Input::Click(Click { wait: self.wait(click.wait)?, choice, by, comment })
+            }
+            Action::Person(person) => Input::PersonSaid {
+                wait: self.wait(person.wait)?,
+                by: person.by.clone(),
+                text: person.say.clone(),
+            },
+            Action::Reassign(given) => {
+                self.note("reassign", format!("by {}", given.by));
+                let (to, allowed, by) = (given.to.clone(), given.allowed.clone(), given.by.clone());
+                Input::Reassign { wait: self.wait(given.wait)?, to, allowed, by }
+            }
             Action::Advance(length) => {
                 self.note("time", format!("{} passes", crate::picture::duration(*length)));
-                return self.advance(*length);
+                return self.advance(*length, model);
             }
             Action::Event(event) => {
                 self.note("event", &event.0.name);
-                self.feed(Input::Event { name: event.0.name.clone(), values: event.0.values.clone() })?;
+                Input::Event { name: event.0.name.clone(), values: event.0.values.clone() }
             }
             Action::Restart => {
                 self.note("restart", "rebuilt from the journal");
                 self.rebuild()?;
+                return self.advance(SignedDuration::ZERO, model);
             }
-        }
-        self.advance(SignedDuration::ZERO)
+        };
+        self.feed(input, model)?;
+        self.advance(SignedDuration::ZERO, model)
     }
 
     /// Replaces the session with the one that its journal gives, which must be the same.
@@ -146,29 +160,25 @@ impl<'a> Stage<'a> {
         if let Input::Start(start) = input { self.cast.get(&start.version) } else { None }
     }
 
-    fn click(&mut self, click: &file::Click) -> Result<(), String> {
-        self.note("click", format!("{} by {}", click.choice, click.by));
+    /// The session's Nth question for people, or its latest.
+    fn wait(&self, number: Option<usize>) -> Result<EffectId, String> {
         let asked = self.waits.len();
-        let Some(wait) = click.wait.unwrap_or(asked).checked_sub(1).and_then(|index| self.waits.get(index))
-        else {
-            return Err(format!("there is no such question to answer: {asked} have been put to people"));
-        };
-        let (choice, by, comment) = (click.choice.clone(), click.by.clone(), click.comment.clone());
-        self.feed(Input::Click(Click { wait: *wait, choice, by, comment }))
+        let wait = number.unwrap_or(asked).checked_sub(1).and_then(|index| self.waits.get(index).copied());
+        wait.ok_or_else(|| format!("there is no such question to answer: {asked} have been put to people"))
     }
 
     /// Stops the clock at each deadline on the way, as a running server would.
-    fn advance(&mut self, length: SignedDuration) -> Result<(), String> {
+    fn advance(&mut self, length: SignedDuration, model: &dyn Model) -> Result<(), String> {
         let until = self.now.checked_add(length).map_err(|_| "that is too far in the future")?;
         while let Some(deadline) = self.session.deadline().filter(|deadline| *deadline <= until) {
             self.now = self.now.max(deadline);
-            self.feed(Input::Tick)?;
+            self.feed(Input::Tick, model)?;
         }
         self.now = until;
         Ok(())
     }
 
-    fn feed(&mut self, input: Input) -> Result<(), String> {
+    fn feed(&mut self, input: Input, model: &dyn Model) -> Result<(), String> {
         let mut next = Some(input);
         let mut handoff = None;
         while let Some(input) = next.take() {
@@ -192,7 +202,7 @@ impl<'a> Stage<'a> {
                 if let Effect::Handoff { id, .. } = effect {
                     handoff = Some(id);
                 }
-                next = self.carry_out(effect)?.or(next);
+                next = self.carry_out(effect, model)?.or(next);
             }
         }
         Ok(())
@@ -215,49 +225,53 @@ impl<'a> Stage<'a> {
     }
 
     /// Gives the input that answers the effect, if one does.
-    fn carry_out(&mut self, effect: Effect) -> Result<Option<Input>, String> {
+    fn carry_out(&mut self, effect: Effect, model: &dyn Model) -> Result<Option<Input>, String> {
+        self.conversation.extend(outward(self.flow, &effect));
         match effect {
             Effect::Heard(text) => self.exposed.push(("the transcript", text.into())),
-            Effect::Say { text, speaker } => {
-                self.note(if speaker == Speaker::Model { "model" } else { "agent" }, &text);
+            Effect::Say { text, .. } => {
                 self.exposed.push(("the transcript", text.as_str().into()));
                 self.seen.said.push(text);
             }
-            Effect::Understand { id, request } => {
+            Effect::Understand { id: effect, request } => {
                 self.requested(json!(request));
-                return Ok(Some(self.model.understand(id, &request)));
+                let answer = model.understand(&request);
+                let answer = answer.map(|understanding| Input::Understood { effect, understanding });
+                return Ok(Some(answer.unwrap_or_else(|cause| self.outage(effect, cause))));
             }
-            Effect::Respond { id, request, .. } => {
+            Effect::Respond { id: effect, request, .. } => {
                 self.requested(json!(request));
                 let offered = request.tools.iter().map(|offer| offer.name.clone());
                 self.seen.offered = offered.filter(|name| name != RECORD).collect();
-                return Ok(Some(self.model.respond(id)));
+                let answer = model.respond(&request).map(|response| Input::Responded { effect, response });
+                return Ok(Some(answer.unwrap_or_else(|cause| self.outage(effect, cause))));
             }
             Effect::Call(call) => return self.call(call).map(Some),
-            Effect::Notify { text, .. } => self.send(text),
+            Effect::Notify { text, .. } => self.seen.sent.push(text),
             Effect::OpenWait(wait) => {
-                self.waits.push(wait.id);
-                self.send(wait.text);
+                if !self.waits.contains(&wait.id) {
+                    self.waits.push(wait.id);
+                }
+                self.seen.sent.push(wait.text);
             }
-            Effect::CloseWait { .. } => {}
+            Effect::CloseWait { .. } | Effect::Trigger { .. } => {}
             Effect::Ignored(reason @ Ignored::NoSuchButton(_)) => return Err(reason.to_string()),
             Effect::Ignored(reason) => self.note("ignored", reason.to_string()),
-            Effect::Trigger { agent, .. } => self.note("trigger", agent),
-            Effect::Handoff { agent, inputs, .. } => {
-                self.note("handoff", &agent);
-                return Ok(Some(self.start(&agent, inputs)));
-            }
-            Effect::Escalate { id, target, .. } => {
-                self.note("escalate", target);
+            Effect::Handoff { agent, inputs, .. } => return Ok(Some(self.start(&agent, inputs))),
+            Effect::Escalate { id, .. } => {
                 return self.outcome(ESCALATE, "escalate", id, id, json!({})).map(Some);
             }
         }
         Ok(None)
     }
 
+    fn outage(&mut self, effect: EffectId, cause: String) -> Input {
+        self.seen.outage = Some(cause.clone());
+        Input::Outage { effect, cause }
+    }
+
     fn call(&mut self, call: Call) -> Result<Input, String> {
         let tool = &self.flow[call.tool];
-        self.note("tool", format!("{} {}", tool.name, Json::Object(call.shown)));
         self.seen.calls.push((tool.name.clone(), call.args));
         let kind = if matches!(tool.kind, ToolKind::Http(_)) { "http" } else { "tool" };
         Ok(match self.outcome(&tool.name, kind, call.id, call.key, sample(&tool.output, self.now))? {
@@ -290,16 +304,19 @@ impl<'a> Stage<'a> {
             }
             Some(ToolOutcome::Crash) | None => Outcome::Succeeded(sample),
             Some(ToolOutcome::Returns(result)) => Outcome::Succeeded(result.clone()),
-            Some(ToolOutcome::Fails { text, status }) => {
-                self.note("failed", text);
-                Outcome::Failed(Failure { status: *status, ..Failure::new(kind, text) })
-            }
-            Some(ToolOutcome::Unknown) => {
-                self.note("unknown", "no answer came in time");
-                Outcome::Unknown(Failure::new("timeout", "no answer came in time"))
+            Some(ToolOutcome::Fails(trouble)) => Outcome::Failed(self.failure("failed", trouble, kind)),
+            Some(ToolOutcome::Unknown(trouble)) => {
+                Outcome::Unknown(self.failure("unknown", trouble, "timeout"))
             }
         };
         Ok(Input::Returned { effect, outcome })
+    }
+
+    fn failure(&mut self, who: &'static str, trouble: &Trouble, usual: &str) -> Failure {
+        let kind = trouble.kind.as_deref().unwrap_or(usual).to_owned();
+        let failure = Failure { kind, status: trouble.status, body: trouble.body.clone() };
+        self.note(who, failure.to_string());
+        failure
     }
 
     fn requested(&mut self, mut request: Json) {
@@ -309,12 +326,26 @@ impl<'a> Stage<'a> {
         self.exposed.push(("a model request", request));
     }
 
-    fn send(&mut self, text: String) {
-        self.note("sent", &text);
-        self.seen.sent.push(text);
-    }
-
     fn note(&mut self, who: &'static str, text: impl Into<String>) {
         self.conversation.push(Line { who, text: text.into() });
     }
+}
+
+/// The kinds of line that [`outward`] gives.
+pub const OUTWARD: [&str; 8] = ["agent", "model", "person", "tool", "sent", "trigger", "handoff", "escalate"];
+
+/// What the world sees of an effect, with secrets hidden.
+pub fn outward(flow: &Flow, effect: &Effect) -> Option<Line> {
+    let (who, text) = match effect {
+        Effect::Say { text, speaker: Speaker::Script } => ("agent", text.clone()),
+        Effect::Say { text, speaker: Speaker::Model } => ("model", text.clone()),
+        Effect::Say { text, speaker: Speaker::Person(_) } => ("person", text.clone()),
+        Effect::Call(call) => ("tool", format!("{} {}", flow[call.tool].name, json!(call.shown))),
+        Effect::Notify { text, .. } | Effect::OpenWait(Wait { text, .. }) => ("sent", text.clone()),
+        Effect::Trigger { agent, .. } => ("trigger", agent.clone()),
+        Effect::Handoff { agent, .. } => ("handoff", agent.clone()),
+        Effect::Escalate { target, .. } => ("escalate", target.clone()),
+        _ => return None,
+    };
+    Some(Line { who, text })
 }
