@@ -67,13 +67,15 @@ impl Tools {
         let to = to.unwrap_or_default();
         let errand = Errand::new(via, true, &[("to", to), ("subject", subject), ("body", text)]);
         let job = Job::new(&errand.0, &errand.1, key, self.limits);
-        let ended = match self.endpoints.get(via) {
-            Some(Endpoint::Slack(client)) => slack::post(&client.without_pauses(), &job, to, text).await,
-            Some(Endpoint::Smtp(server)) => server.send(&job).await.map_err(Miss::from),
-            Some(Endpoint::Outbox(outbox)) => outbox.send(&job).await.map_err(Miss::from),
-            Some(Endpoint::Webhook(webhook)) => webhook.notify(&job).await,
-            _ => Err(Setback::unsent("connection", needs(via, "a notice", "slack`, `smtp` or `webhook")).into()),
-        };
+        let ended =
+            match self.endpoints.get(via) {
+                Some(Endpoint::Slack(client)) => slack::post(&client.without_pauses(), &job, to, text).await,
+                Some(Endpoint::Smtp(server)) => server.send(&job).await.map_err(Miss::from),
+                Some(Endpoint::Outbox(outbox)) => outbox.send(&job).await.map_err(Miss::from),
+                Some(Endpoint::Webhook(webhook)) => webhook.notify(&job).await,
+                _ => Err(Setback::unsent("connection", needs(via, "a notice", "slack`, `smtp` or `webhook"))
+                    .into()),
+            };
         Sent::new(&job, ended)
     }
 

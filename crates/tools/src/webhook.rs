@@ -41,7 +41,12 @@ impl Webhook {
 
     pub async fn notify(&self, job: &Job<'_>) -> Result<Json, Miss> {
         let to = Some(job.text("to")).filter(|to| !to.is_empty());
-        self.send(job, "notice", json!({ "to": to, "subject": job.text("subject"), "text": job.text("body") })).await
+        self.send(
+            job,
+            "notice",
+            json!({ "to": to, "subject": job.text("subject"), "text": job.text("body") }),
+        )
+        .await
     }
 
     pub async fn send(&self, job: &Job<'_>, kind: &str, data: Json) -> Result<Json, Miss> {

@@ -64,6 +64,7 @@ pub fn config(url: &str) -> SlackConfig {
         bot_token: "xoxb-test".into(),
         signing_secret: Some("test-secret".into()),
         app_token: Some("xapp-test".into()),
+        agent: None,
         base_url: Some(format!("{url}/api")),
     }
 }

@@ -60,7 +60,9 @@ async fn a_notice_by_email_is_retried_only_after_a_passing_refusal() {
             json!({"kind": "smtp", "url": format!("smtp://127.0.0.1:{}", mock.port), "from": "a@a.test"}),
         );
         assert_eq!(
-            is_worth_retrying(&tools.notify("service", Some("b@a.test"), "Returns", "Hello", "k").await.outcome),
+            is_worth_retrying(
+                &tools.notify("service", Some("b@a.test"), "Returns", "Hello", "k").await.outcome
+            ),
             again
         );
         assert_eq!(mock.received().contains(&"Subject: Returns".into()), reply == "250 ok");
