@@ -130,33 +130,31 @@ actors:
 
   identify:
     focus: strict
+    steps:
+      - each: "[1, 2, 3]"
+        as: attempt
+        do: [{if: customer == null, then: [{run: look_up}]}]
+      - if: customer == null
+        then: [{end: "Without an account, I can't help here.", outcome: unidentified}]
+
+  look_up:
     variables:
       email: email
       full_name: name
       zip: {type: digits, length: 5}
-      misses: {type: integer, from: flow, default: 0}
     steps:
-      - if: customer != null
-        then: [done]
       - {id: ask_email, ask: "What's the email address on your account?", into: email, optional: true}
       - if: email != null
         then:
-          - {call: find_by_email, with: {email: "{{ email }}"}, into: customer, failed: [{goto: not_found}]}
+          - call: find_by_email
+            with: {email: "{{ email }}"}
+            into: customer
+            failed: &not_found [{say: I can't find an account with those details.}, done]
         else:
           - {id: ask_name, ask: "Then what's your full name?", into: full_name}
           - {id: ask_zip, ask: "And your ZIP code?", into: zip}
-          - call: find_by_name
-            with: {name: "{{ full_name }}", zip: "{{ zip }}"}
-            into: customer
-            failed: [{goto: not_found}]
+          - {call: find_by_name, with: {name: "{{ full_name }}", zip: "{{ zip }}"}, into: customer, failed: *not_found}
       - say: Thank you, {{ customer.name }}.
-      - done
-      - id: not_found
-        set: {email: null, full_name: null, zip: null, misses: "{{ misses + 1 }}"}
-      - if: misses >= 3
-        then: [{end: "I can't find your account, so I can't help with it here.", outcome: unidentified}]
-      - say: I can't find an account with those details.
-      - goto: ask_email
 
   desk:
     when: A question about their account, their orders or a product.
@@ -224,14 +222,24 @@ actors:
       - say: That's changed. Your first payment comes back at once to a gift card, and otherwise in 5 to 7 working days.
     next: desk
 
-  # An order's items can be changed only once, so every swap is gathered before anything is sent.
-  choose_swaps:
+  add_swap:
     variables:
       old:
         type: choice
         options: "{{ order.items.filter(i, !swaps.exists(s, s.old == i.id)) }}"
         label: "{{ it.label }}"
       new: {type: choice, options: "{{ in_stock }}", label: "{{ it.label }}"}
+    steps:
+      - {id: which_item, ask: "Which item? The order has {{ order.items.map(i, i.label) }}.", into: old}
+      - {call: get_product, with: {id: "{{ old.product }}"}, into: product}
+      - set: {in_stock: "{{ product.variants.filter(v, v.available && v.id != old.id) }}"}
+      - {id: which_variant, ask: "We have {{ in_stock.map(v, v.label) }}. Which would you like?", into: new}
+      - set:
+          swaps: "{{ swaps + [{'old': old.id, 'new': new.id, 'label': old.label + ' for ' + new.label, 'extra': new.price - old.price}] }}"
+
+  # An order's items can be changed only once, so every swap is gathered before anything is sent.
+  choose_swaps:
+    variables:
       more: yes_no
       method:
         type: choice
@@ -239,17 +247,11 @@ actors:
         label: "{{ it.label }}"
     steps:
       - set: {swaps: []}
-      - {id: which_item, ask: "Which item? The order has {{ order.items.map(i, i.label) }}.", into: old}
-      - {call: get_product, with: {id: "{{ old.product }}"}, into: product}
-      - set: {in_stock: "{{ product.variants.filter(v, v.available && v.id != old.id) }}"}
-      - {id: which_variant, ask: "We have {{ in_stock.map(v, v.label) }}. Which would you like?", into: new}
-      - set:
-          swaps: "{{ swaps + [{'old': old.id, 'new': new.id, 'label': old.label + ' for ' + new.label, 'extra': new.price - old.price}] }}"
+      - {id: next_swap, run: add_swap}
       - if: size(swaps) < size(order.items)
         then:
           - {id: any_more, ask: "This can be done only once for an order. Is there another item to swap?", into: more, again: true}
-          - if: more
-            then: [{set: {old: null, new: null}}, {goto: which_item}]
+          - {if: more, then: [{goto: next_swap}]}
       - {id: difference, ask: "Which payment method should settle the difference in price?", into: method}
       - set: {settle_with: "{{ method }}"}
 

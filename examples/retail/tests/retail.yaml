@@ -155,3 +155,28 @@
   turns:
     - *identify
     - {user: I need a person for this, model: {intent: human}, expect: {said: [Please hold on], status: parked}}
+
+- name: a gift card is refunded at once, and an order that has moved to another account is refused
+  tools:
+    find_by_email: *mara
+    get_order: [{returns: {<<: *order, paid_with: M3}}, {returns: {<<: *order, id: W1002, customer: C2}}]
+  turns:
+    - *identify
+    - {user: cancel an order, model: {route: cancel}}
+    - user: W1001
+    - user: no longer needed
+    - {user: "yes", expect: {said: [back on your gift card]}}
+    - {user: and cancel the other, model: {route: cancel}}
+    - {user: W1002, expect: {said: [not on your account], called: [get_order], actor: desk}}
+
+- name: the items of a return can be corrected before it is confirmed
+  tools: {find_by_email: *mara, get_order: *delivered}
+  turns:
+    - *identify
+    - {user: I have a return, model: {route: return}}
+    - user: W1002
+    - user: blue shirt
+    - {user: Visa, expect: {said: [refund $25]}}
+    - user: wait, the steel kettle and the blue shirt
+      model: {values: {returned: the steel kettle and the blue shirt}}
+      expect: {said: [refund $55], called: []}
