@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use onbook_flow::model::Answer;
+use onbook_flow::model::{Answer, Exchange, ToolCall};
 use onbook_models::Model;
 use serde_json::json;
 
@@ -63,4 +63,18 @@ async fn it_answers_from_its_instructions_and_calls_a_tool_only_with_what_it_was
     assert!(respond("When do you open?").await.text.contains('8'));
     assert_eq!(respond("Is booking QK-52 confirmed?").await.calls[0].args, json!({"code": "QK-52"}));
     assert!(respond("Is my booking confirmed?").await.calls.is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs the default model"]
+async fn an_act_ends_by_saying_what_was_done() {
+    let args = json!({"subject": "Your receipt", "body": "You paid $40."});
+    let call = ToolCall { name: "send_email".to_owned(), args, ..ToolCall::default() };
+    let instruction = "Email them a receipt. Then tell them that it is on its way.".to_owned();
+    let mut request =
+        Respond { purpose: Purpose::Act { instruction, into: None }, ..replying("A receipt?", Vec::new()) };
+    let sent = Exchange { call, result: "{}".to_owned(), failed: false };
+    request.context.history.push(Message::Calls(vec![sent]).into());
+    let text = MODEL.respond(&request, &|_| {}).await.unwrap().text;
+    assert!(text.starts_with("I've ") && text.contains("sent"), "{text}");
 }
