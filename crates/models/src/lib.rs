@@ -27,6 +27,11 @@ pub use hosted::hosted;
 pub use schema::json_schema;
 pub use usage::{ModelCall, Operation, Tally, Tokens, Usage, metered};
 
+/// The target of log lines for a server's operator. A command has its own words for these things.
+pub const OPERATIONS_LOG: &str = "onbook::operations";
+/// The target of log lines that may quote a user. A command shows them, and a server does not.
+pub const COMMAND_LOG: &str = "onbook::command";
+
 #[async_trait::async_trait]
 pub trait Model: Send + Sync {
     async fn understand(&self, request: &Understand) -> Result<Understanding, ModelError>;

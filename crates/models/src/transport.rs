@@ -55,6 +55,8 @@ impl Transport {
     }
 
     pub fn error(&self, fault: Fault) -> ModelError {
+        // Without the server's own words, which may quote the prompt.
+        tracing::warn!(target: crate::OPERATIONS_LOG, model = self.endpoint.name(), cause = fault.cause, fix = fault.fix, "a model failed");
         let said: String = self.endpoint.redact(&fault.said).chars().take(QUOTED_CHARS).collect();
         let said = said.trim().trim_end_matches('.');
         let colon = if said.is_empty() { "" } else { ": " };

@@ -34,11 +34,14 @@ pub fn print_json(value: &impl Serialize) {
 }
 
 pub fn note(message: impl Display) {
+    if crate::telemetry::took(&message.to_string()) {
+        return;
+    }
     let _ = writeln!(stderr(), "{}", harmless(&message.to_string()));
 }
 
 pub fn diagnostics(diagnostics: &Diagnostics) {
-    if !diagnostics.is_empty() {
+    if !diagnostics.is_empty() && !crate::telemetry::took(diagnostics.render(false).trim_end()) {
         let _ = writeln!(stderr(), "{}", diagnostics.render(wants_color(&stderr())).trim_end());
     }
 }

@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Output, note};
+use crate::telemetry::{self, LogFormat};
 use crate::workspace::{self, must_exist};
 
 #[derive(clap::Args)]
@@ -21,6 +22,9 @@ pub struct Args {
     /// HOST:PORT, or a port on loopback; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878", value_parser = parse_address)]
     listen: SocketAddr,
+    /// How the log on stderr is written; ONBOOK_LOG sets its level
+    #[arg(long, env = "ONBOOK_LOG_FORMAT", default_value = "text", ignore_case = true)]
+    log_format: LogFormat,
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, String> {
@@ -39,7 +43,11 @@ impl Record for DevKey {
 
 pub async fn run(args: Args, mode: Mode, out: Output) -> Outcome {
     let workspace = Workspace::find(must_exist(&args.dir)?)?;
-    let runtime = workspace::open(&workspace)?;
+    let exporter = telemetry::for_server(args.log_format, &workspace)?;
+    let runtime = match mode {
+        Mode::Dev => workspace::open(&workspace)?,
+        Mode::Serve => workspace::open_deployed(&workspace)?,
+    };
     runtime.models().check()?;
     let listener = TcpListener::bind(args.listen).await;
     let listener =
@@ -58,18 +66,25 @@ pub async fn run(args: Args, mode: Mode, out: Output) -> Outcome {
         report_agents(&workspace);
     }
     runtime.models().warm()?;
+    let (version, retention) = (env!("CARGO_PKG_VERSION"), workspace.retention().map(|kept| format!("{kept:#}")));
+    tracing::info!(url, version, ?mode, retention, traces = exporter.is_some(), "the server has started");
 
     let admin_key = given.or(generated.filter(|_| mode == Mode::Dev));
     let server = Server::new(runtime, workspace, mode, admin_key.as_deref().map(str::trim));
     let stopping = server.stopping.clone();
     tokio::spawn(async move {
         stop_signal().await;
-        note("Finishing the turns in progress. Interrupt again to stop at once.");
+        tracing::info!("finishing the turns in progress; interrupt again to stop at once");
         stopping.cancel();
         stop_signal().await;
         std::process::exit(1);
     });
-    Ok(server.run(listener).await?)
+    let served = server.run(listener).await;
+    if let Some(exporter) = exporter {
+        exporter.finish().await;
+    }
+    tracing::info!("the server has stopped");
+    Ok(served?)
 }
 
 /// Under `serve` only the key's digest is stored, so it is shown this once.
@@ -80,7 +95,7 @@ async fn generate_key(runtime: &Runtime, mode: Mode) -> Outcome<Option<String>> 
         return Ok(store.get("").await?.map(|DevKey(key)| key));
     }
     if keys::list(store).await?.iter().any(|key| key.scopes.contains(&Scope::Admin)) {
-        note("The admin key is the one that was printed before. `onbook keys` makes another.");
+        tracing::info!("the admin key is the one that was printed before; `onbook keys` makes another");
         return Ok(None);
     }
     let admin = NewKey { name: "admin".to_owned(), scopes: vec![Scope::Admin], ..NewKey::default() };

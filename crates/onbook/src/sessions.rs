@@ -1,10 +1,11 @@
 //! `onbook sessions`.
 
 use jiff::Timestamp;
-use onbook_flow::{Json, Outcome as CallOutcome, Status};
+use onbook_flow::{Json, Status};
 use onbook_runtime::{History, Line, Runtime};
+use onbook_server::export::{Export, write_state};
 use onbook_server::views::SessionView;
-use onbook_store::{Filter, Head, Write};
+use onbook_store::{Filter, Head, Usage, Write};
 use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
@@ -43,6 +44,9 @@ enum Command {
         /// Every session that ended or failed longer ago than this, such as `90d`
         #[arg(long, value_name = "DURATION", conflicts_with = "ids")]
         older_than: Option<String>,
+        /// Who is on record as having done it
+        #[arg(long, value_name = "WHO", env = "USER", default_value = "cli", hide_env_values = true)]
+        by: String,
     },
 }
 
@@ -67,18 +71,11 @@ pub async fn run(args: Args, out: Output) -> Outcome {
         }
         Command::Show { id } => {
             attend(&runtime).await?;
-            let (history, writes) = read(&runtime, &id).await?;
-            out.result(&summary(&history, &writes), || describe(&history, &writes));
+            let export = read(&runtime, &id).await?;
+            out.result(&export.summary(), || describe(&export));
         }
-        Command::Export { id } => {
-            let (history, writes) = read(&runtime, &id).await?;
-            let inbox = runtime.store().inbox(Some(&history.head.id)).await?;
-            let mut export = summary(&history, &writes);
-            export["inbox"] = inbox.iter().map(crate::waits::item_json).collect();
-            export["journal"] = history.steps.iter().map(|step| json!(step.entry)).collect();
-            output::print_json(&export);
-        }
-        Command::Erase { ids, older_than } => {
+        Command::Export { id } => output::print_json(&read(&runtime, &id).await?.whole()),
+        Command::Erase { ids, older_than, by } => {
             let mut heads = Vec::new();
             for id in &ids {
                 heads.push(runtime.find_session(id).await?);
@@ -93,7 +90,7 @@ pub async fn run(args: Args, out: Output) -> Outcome {
                     .sessions(&Filter { over_before: Some(before), agent: args.agent, ..Filter::default() })
                     .await?;
             }
-            let erased = runtime.store().erase(heads.into_iter().map(|head| head.id).collect()).await?;
+            let erased = runtime.erase(heads.into_iter().map(|head| head.id).collect(), &by).await?;
             out.result(&json!({"erased": erased}), || format!("Erased {}.", count(erased, "session")));
         }
     }
@@ -107,10 +104,8 @@ pub async fn attend(runtime: &Runtime) -> Outcome {
     Ok(())
 }
 
-async fn read(runtime: &Runtime, id: &str) -> Outcome<(History, Vec<Write>)> {
-    let history = runtime.history(runtime.find_session(id).await?).await?.whole()?;
-    let writes = runtime.store().ledger(&history.head.id).await?;
-    Ok((history, writes))
+async fn read(runtime: &Runtime, id: &str) -> Outcome<Export> {
+    Ok(Export::read(runtime, runtime.find_session(id).await?).await?)
 }
 
 fn list(heads: &[Head]) -> String {
@@ -130,30 +125,7 @@ fn list(heads: &[Head]) -> String {
 }
 
 pub fn state(history: &History) -> Json {
-    json!(SessionView::new(&history.head.id, &history.flow, &history.session))
-}
-
-fn write_state(write: &Write) -> &'static str {
-    match write.outcome {
-        None => "in flight",
-        Some(CallOutcome::Succeeded(_)) => "succeeded",
-        Some(CallOutcome::Failed(_)) => "failed",
-        Some(CallOutcome::Unknown(_)) => "unknown",
-    }
-}
-
-fn summary(history: &History, writes: &[Write]) -> Json {
-    let mut summary = state(history);
-    summary["started"] = json!(history.head.started);
-    summary["updated"] = json!(history.head.updated);
-    summary["consents"] = json!(history.session.consents());
-    summary["transcript"] = history.transcript().map(|line| json!(line)).collect();
-    let write = |write: &Write| {
-        let key = onbook_runtime::WaitId::new(&history.head.id, write.key).to_string();
-        json!({"tool": write.tool, "args": write.args, "key": key, "at": write.at, "outcome": write_state(write)})
-    };
-    summary["writes"] = writes.iter().map(write).collect();
-    summary
+    json!(SessionView::from(history))
 }
 
 pub fn spoken(line: &Line) -> String {
@@ -166,10 +138,17 @@ pub fn headline(history: &History) -> String {
     let at = session.at(flow).first().map(|at| format!(" at `{at}`")).unwrap_or_default();
     let outcome = session.outcome().map(|outcome| format!(" ({outcome})")).unwrap_or_default();
     let calls = count(session.model_calls(), "model call");
-    format!("Session {} of {}: {}{outcome}{at}, after {calls}", head.id, flow.name, session.status().as_str())
+    let status = if history.divergence.is_some() { head.status } else { session.status() };
+    format!("Session {} of {}: {}{outcome}{at}, after {calls}", head.id, flow.name, status.as_str())
 }
 
-fn describe(history: &History, writes: &[Write]) -> String {
+fn describe(export: &Export) -> String {
+    let Export { history, writes, .. } = export;
+    let Usage { model_calls, input_tokens, output_tokens, cached_tokens } = history.head.usage;
+    let usage = format!("{input_tokens} in ({cached_tokens} cached), {output_tokens} out");
+    let diverged = history.divergence.iter().map(|cause| format!("{cause}; the entries from there on are:"));
+    let stored =
+        export.not_replayed().iter().map(|entry| format!("{} {}", time(entry.at), json!(entry.input)));
     let section = |title: &str, lines: Vec<String>| match lines.is_empty() {
         true => String::new(),
         false => format!("\n{title}\n  {}\n", lines.join("\n  ")),
@@ -192,6 +171,8 @@ fn describe(history: &History, writes: &[Write]) -> String {
         section("Variables", variables.iter().map(|(name, value)| format!("{name} = {value}")).collect()),
         section("Consent", history.session.consents().iter().map(consent).collect()),
         section("Writes", writes.iter().map(write).collect()),
+        section("Tokens", (model_calls > 0).then_some(usage).into_iter().collect()),
+        section("Replay has diverged", diverged.chain(stored).collect()),
     ]
     .concat()
 }

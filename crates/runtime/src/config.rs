@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use jiff::SignedDuration;
 use onbook_flow::{Json, Limits};
 use onbook_lang::{Diagnostic, Diagnostics, Spanned, read_file, suggest};
 use onbook_models::ModelConfig;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 const FUNCTION_MEMORY: &str = "function_memory_bytes";
+const TOKENS: &str = "tokens";
 
 type Entries = Option<BTreeMap<String, Spanned<Json>>>;
 
@@ -24,6 +26,7 @@ struct File {
     limits: Option<Spanned<Json>>,
     server: Option<Spanned<Json>>,
     compliance: Option<Spanned<Json>>,
+    retention: Option<Spanned<Json>>,
 }
 
 /// An entry that needs an environment variable which is not set. It is an error only once it is needed.
@@ -40,6 +43,9 @@ pub struct Config {
     pub tool_limits: ToolLimits,
     pub server: ServerSettings,
     pub compliance: Compliance,
+    /// The most that one session may spend.
+    pub token_limit: Option<u64>,
+    pub retention: Option<SignedDuration>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -104,12 +110,16 @@ impl Config {
             store: file.store.and_then(|store| reader.entry("store", &store)),
             server: file.server.and_then(|server| reader.required("server", &server)).unwrap_or_default(),
             compliance: file.compliance.and_then(|it| reader.required("compliance", &it)).unwrap_or_default(),
+            retention: file.retention.and_then(|retention| reader.retention(&retention)),
             ..Self::default()
         };
         if let Some(mut limits) = file.limits {
-            let memory = limits.value.as_object_mut().and_then(|limits| limits.remove(FUNCTION_MEMORY));
-            let memory = memory
-                .and_then(|value| reader.required(FUNCTION_MEMORY, &Spanned { value, ..limits.clone() }));
+            let mut take = |key| {
+                let value = limits.value.as_object_mut()?.remove(key)?;
+                Some(Spanned { value, ..limits.clone() })
+            };
+            let memory = take(FUNCTION_MEMORY).and_then(|memory| reader.required(FUNCTION_MEMORY, &memory));
+            config.token_limit = take(TOKENS).and_then(|tokens| reader.required(TOKENS, &tokens));
             config.limits = reader.required("limits", &limits).unwrap_or_default();
             config.tool_limits.function_memory_bytes =
                 memory.unwrap_or(config.tool_limits.function_memory_bytes);
@@ -157,6 +167,17 @@ impl Reader<'_> {
             .ok()
     }
 
+    fn retention(&mut self, written: &Spanned<Json>) -> Option<SignedDuration> {
+        let value: Json = self.required("retention", written)?;
+        let text = value.as_str().unwrap_or_default();
+        let duration = onbook_flow::parse_duration(text).filter(SignedDuration::is_positive);
+        if duration.is_none() && !text.trim().eq_ignore_ascii_case("keep") {
+            self.diagnostics
+                .push(written.error(self.path, "`retention` is `keep`, or a duration such as `90d`"));
+        }
+        duration
+    }
+
     fn check_fallbacks(&mut self, config: &Config, name: &str, written: &Spanned<Json>) {
         let Some(fallback) = config.fallback_of(name) else { return };
         let mut chain = std::iter::successors(Some(fallback), |model| config.fallback_of(model))
@@ -175,12 +196,17 @@ impl Reader<'_> {
 /// A variable gives text where a number may be wanted, and a vendor writes its name with capitals.
 fn normalise(key: &str, json: &mut Json) {
     match (key, &mut *json) {
-        ("limits", Json::Object(limits)) => limits.values_mut().for_each(|limit| normalise(key, limit)),
+        ("limits" | "server", Json::Object(limits)) => {
+            limits.values_mut().for_each(|limit| normalise(key, limit))
+        }
         (_, Json::Object(members)) if key.contains('.') => {
             members.iter_mut().for_each(|(name, member)| normalise(name, member))
         }
         ("provider" | "kind", Json::String(word)) => word.make_ascii_lowercase(),
-        ("limits" | FUNCTION_MEMORY | "retries" | "max_tokens" | "temperature", Json::String(text)) => {
+        (
+            "limits" | "server" | FUNCTION_MEMORY | TOKENS | "retries" | "max_tokens" | "temperature",
+            Json::String(text),
+        ) => {
             if let Ok(number) = text.trim().parse() {
                 *json = Json::Number(number);
             }
@@ -191,8 +217,11 @@ fn normalise(key: &str, json: &mut Json) {
 
 /// serde quotes an unknown name and then the known ones, each in backticks.
 fn explain(written: &Spanned<Json>, path: &Path, key: &str, error: &serde_json::Error) -> Diagnostic {
-    let message =
-        error.to_string().replace("unknown field", "unknown key").replace("missing field", "missing key").replace("unknown variant", "unknown value");
+    let message = error
+        .to_string()
+        .replace("unknown field", "unknown key")
+        .replace("missing field", "missing key")
+        .replace("unknown variant", "unknown value");
     let mut names = message.split('`').skip(1).step_by(2);
     let hint = names.next().filter(|_| message.starts_with("unknown")).and_then(|name| suggest(name, names));
     Diagnostic { hint, ..written.error(path, format!("in `{key}`: {message}")) }

@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onbook_flow::{Effect, EffectId, Failure, Flow, Input, Json, JsonObject, Outcome, Start};
+use onbook_models::metered;
+use tracing::Instrument;
 
 use crate::live::{Live, Submission};
+use crate::observe::tool_span;
 use crate::{Error, Event, Runtime, WaitId};
 
 /// Between attempts to journal a result while the store is failing.
-const STORE_RETRY: Duration = Duration::from_secs(1);
+pub(crate) const STORE_RETRY: Duration = Duration::from_secs(1);
 
 fn failed(effect: EffectId, kind: &str, cause: &Error) -> Input {
     Input::Returned { effect, outcome: Outcome::Failed(Failure::new(kind, cause.to_string())) }
@@ -17,9 +20,13 @@ fn failed(effect: EffectId, kind: &str, cause: &Error) -> Input {
 
 impl Runtime {
     pub(crate) async fn drive(self, live: Arc<Live>, flow: Arc<Flow>, effect: Effect) {
+        let (first, mut used_model) = (flow.clone(), false);
         let mut next = Some((flow, effect));
         while let Some((flow, effect)) = next.take() {
-            let Some(mut submission) = self.carry_out(&live, &flow, &effect).await else { break };
+            let (submission, usage) = metered(self.carry_out(&live, &flow, &effect)).await;
+            let Some(mut submission) = submission else { break };
+            submission.changes.extend(self.spent(&usage));
+            used_model |= !usage.calls.is_empty();
             // The result exists only here, so it is offered to the store until it is taken.
             next = loop {
                 let committed = self.commit(&live, &mut *live.state.lock().await, &submission).await;
@@ -37,6 +44,7 @@ impl Runtime {
                 }
             };
         }
+        self.metrics().turn(&first.name, used_model);
         self.0.sessions.release(&live);
     }
 
@@ -45,6 +53,7 @@ impl Runtime {
         let input = match effect {
             Effect::Understand { id, request } => {
                 let understood = async {
+                    self.check_budget(&live.id).await.map_err(|error| error.to_string())?;
                     let model = self.models().understanding().map_err(|error| error.to_string())?;
                     model.understand(request).await.map_err(|error| error.to_string())
                 };
@@ -60,6 +69,7 @@ impl Runtime {
                     }
                 };
                 let responded = async {
+                    self.check_budget(&live.id).await.map_err(|error| error.to_string())?;
                     let model = self.models().responding().map_err(|error| error.to_string())?;
                     model.respond(request, &on_text).await.map_err(|error| error.to_string())
                 };
@@ -69,8 +79,10 @@ impl Runtime {
             }
             Effect::Call(call) => {
                 let tool = &flow[call.tool];
-                let outcome =
-                    self.tools().call(tool, call, &WaitId::new(&live.id, call.key).to_string()).await;
+                let key = WaitId::new(&live.id, call.key).to_string();
+                let span = tool_span(tool, &key);
+                let outcome = self.tools().call(tool, call, &key).instrument(span.clone()).await;
+                self.observe_call(&span, &live.id, flow, tool, &outcome);
                 return Some(Submission {
                     answers_write: tool.writes,
                     ..Input::Returned { effect: call.id, outcome }.into()

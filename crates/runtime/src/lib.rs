@@ -8,13 +8,19 @@ mod answer;
 mod attend;
 mod changes;
 mod config;
+mod conversations;
 mod drive;
+mod erase;
+mod errands;
 mod error;
 mod events;
 mod history;
 mod ids;
 mod live;
+mod metrics;
 mod models;
+mod observe;
+mod signer;
 mod turn;
 mod working_files;
 mod workspace;
@@ -30,10 +36,12 @@ use tokio_util::task::TaskTracker;
 pub use agents::{Agent, Catalog};
 pub use answer::Answer;
 pub use config::{Approve, Compliance, ServerSettings};
+pub use errands::{Invitation, Question};
 pub use error::{Error, Result};
 pub use events::{Event, Line, Step};
 pub use history::History;
 pub use ids::{WaitId, id_for, random_id};
+pub use metrics::Metrics;
 pub use models::{Models, OnProgress, needs_model};
 pub use onbook_local::Progress;
 pub use turn::{Listener, Turn};
@@ -49,11 +57,16 @@ struct Shared {
     models: Models,
     tools: Tools,
     limits: Limits,
+    token_limit: Option<u64>,
+    metrics: Metrics,
     catalog: Box<dyn Catalog>,
     versions: agents::Versions,
     sessions: live::Sessions,
     tasks: TaskTracker,
     trigger_rounds: AtomicUsize,
+    couriers: errands::Couriers,
+    doors: conversations::Doors,
+    signing_key: tokio::sync::OnceCell<ring::hmac::Key>,
 }
 
 impl Runtime {
@@ -69,11 +82,16 @@ impl Runtime {
             tools: workspace.tools(models.embedder()?)?,
             models,
             limits: workspace.limits(),
+            token_limit: workspace.config.token_limit,
+            metrics: Metrics::default(),
             catalog: Box::new(catalog),
             versions: agents::Versions::default(),
             sessions: live::Sessions::default(),
             tasks: TaskTracker::new(),
             trigger_rounds: AtomicUsize::new(0),
+            couriers: errands::Couriers::new(workspace),
+            doors: conversations::Doors::default(),
+            signing_key: tokio::sync::OnceCell::new(),
         })))
     }
 
@@ -96,6 +114,11 @@ impl Runtime {
     /// Starts a session of the agent. The version and the limits of `start` are filled in here. A `key` or a
     /// `delivery` key names one session for good: starting it again is [`Error::Duplicate`].
     pub async fn start(&self, agent: &Agent, start: Start, delivery: Option<String>) -> Result<Turn> {
+        if start.key.as_ref().is_some_and(|key| key.starts_with(conversations::KEY_PREFIX)) {
+            let problem =
+                format!("keys that begin with `{}` are kept for channels", conversations::KEY_PREFIX);
+            return Err(onbook_engine::Refusal::Invalid(problem).into());
+        }
         let id = Self::named_session(&start, delivery.as_deref()).unwrap_or_else(random_id);
         self.start_as(id, agent, start, delivery, Vec::new()).await
     }
@@ -132,17 +155,10 @@ impl Runtime {
         if state.session.status().is_over() {
             return Ok(());
         }
-        self.models().check(&state.flow, state.session.channel())
+        self.models().check_for(&state.flow, state.session.channel())
     }
 
-    /// Removes every trace of these sessions, and says how many there were.
-    pub async fn erase(&self, sessions: Vec<String>) -> Result<usize> {
-        let erased = self.store().erase(sessions.clone()).await?;
-        sessions.iter().for_each(|id| self.0.sessions.forget(id));
-        Ok(erased)
-    }
-
-    /// Waits for every turn that this process is driving.
+    /// Waits for every turn that this process is driving, and for the errands that it can send now.
     pub async fn settle(&self) {
         self.0.tasks.close();
         self.0.tasks.wait().await;

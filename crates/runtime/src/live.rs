@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use jiff::Timestamp;
 use onbook_engine::Session;
 use onbook_flow::{Effect, Flow, Input, Status};
 use onbook_store::{Activity, Appended, Change, Commit, Secrets, Seq, decode, encode};
 use tokio::sync::mpsc;
+use tracing::Instrument;
 
 use crate::changes::changes;
+use crate::observe::turn_span;
 use crate::{Error, Event, Result, Runtime, Step};
 
 /// Entries between snapshots, and so the most that loading a session replays.
@@ -163,9 +166,12 @@ impl Runtime {
         slot: &mut Option<State>,
         submission: &Submission,
     ) -> Result<Seq> {
-        let (seq, awaited) = self.commit(live, slot, submission).await?;
+        let span = slot.as_ref().map_or_else(tracing::Span::none, |state| turn_span(&live.id, &state.flow));
+        let (seq, awaited) = self.commit(live, slot, submission).instrument(span.clone()).await?;
         if let Some((flow, effect)) = awaited {
-            self.0.tasks.spawn(self.clone().drive(live.clone(), flow, effect));
+            self.0.tasks.spawn(self.clone().drive(live.clone(), flow, effect).instrument(span));
+        } else if let Some(state) = slot.as_ref().filter(|state| !state.session.is_busy()) {
+            self.metrics().turn(&state.flow.name, false);
         }
         Ok(seq)
     }
@@ -186,6 +192,7 @@ impl Runtime {
                 Input::Start(start) => self.flow(&start.version).await?,
                 _ => state.flow.clone(),
             };
+            let was = state.session.status();
             let stepped =
                 match onbook_engine::step(&flow, &mut state.session, now(), submission.input.clone()) {
                     Ok(stepped) => stepped,
@@ -197,6 +204,8 @@ impl Runtime {
             let seq = state.seq + 1;
             let mut changes = changes(&live.id, &flow, &state.session, &stepped, submission.answers_write);
             changes.extend(submission.changes.iter().cloned());
+            changes.extend(self.errands_of(&live.id, &state.session, &stepped).await?);
+            let errands = changes.iter().any(|change| matches!(change, Change::Errand { .. }));
             let triggers = changes.iter().any(|change| matches!(change, Change::Trigger { .. }));
             if seq - state.snapshot_seq >= SNAPSHOT_EVERY && !state.session.is_busy() {
                 changes.push(Change::Snapshot {
@@ -215,7 +224,10 @@ impl Runtime {
             let (session, delivery) = (live.id.clone(), submission.delivery.clone());
             let commit =
                 Commit { session, seq, entry, redacted, status: step.status, activity, delivery, changes };
-            match self.store().append(commit).await? {
+            let began = Instant::now();
+            let appended = self.store().append(commit).await;
+            self.metrics().commit(began.elapsed());
+            match appended? {
                 Appended::Yes => {}
                 Appended::Duplicate => return Err(Error::Duplicate),
                 Appended::Conflict if seq == 1 => return Err(Error::Duplicate),
@@ -230,7 +242,11 @@ impl Runtime {
                 }
             }
             *slot = Some(State { flow: flow.clone(), seq, ..state });
+            self.observe_step(&live.id, was, &step);
             live.tell(&Event::Step(Arc::new(step)));
+            if errands {
+                self.run_errands_soon();
+            }
             if triggers {
                 self.start_triggers_soon();
             }

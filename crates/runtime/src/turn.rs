@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onbook_engine::Session;
-use onbook_flow::Flow;
+use onbook_flow::{Flow, Ignored};
 use tokio::sync::mpsc;
+use tracing::Instrument;
 
 use crate::answer::Gathering;
 use crate::live::{Live, State, Submission};
@@ -99,6 +100,12 @@ impl Turn {
         &self.gathering.answer
     }
 
+    /// Why the input changed nothing, if it did not. This does not wait for the rest of the turn.
+    pub async fn ignored(mut self) -> Result<Option<Ignored>> {
+        while self.gathering.answer.last < self.gathering.seq && self.next().await?.is_some() {}
+        Ok(self.gathering.answer.ignored)
+    }
+
     pub async fn finish(mut self) -> Result<Answer> {
         while self.next().await?.is_some() {}
         Ok(self.gathering.answer)
@@ -126,7 +133,7 @@ impl Runtime {
         new: Option<Arc<Flow>>,
     ) -> Result<Turn> {
         let runtime = self.clone();
-        let begun = self.0.tasks.spawn(async move {
+        let begin = async move {
             // Made first, so that dropping it frees the session if the input is turned away.
             let mut listener = Listener::deaf(runtime, live);
             let (runtime, live) = (&listener.runtime, &listener.live);
@@ -151,7 +158,11 @@ impl Runtime {
             let seq = runtime.submit(live, &mut slot, &submission).await?;
             drop(slot);
             Ok(Turn { listener, gathering: Gathering::new(&submission.input, seq, queued, ahead) })
-        });
-        begun.await.map_err(|error| Error::Interrupted(error.to_string()))?
+        };
+        self.0
+            .tasks
+            .spawn(begin.in_current_span())
+            .await
+            .map_err(|error| Error::Interrupted(error.to_string()))?
     }
 }

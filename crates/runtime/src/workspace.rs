@@ -69,7 +69,9 @@ impl Workspace {
     pub fn connections(&self) -> BTreeMap<&str, Result<&'static str, String>> {
         let entries = self.config.connections.iter();
         entries
-            .map(|(name, entry)| (name.as_str(), entry.as_ref().map(|it| it.kind()).map_err(ToString::to_string)))
+            .map(|(name, entry)| {
+                (name.as_str(), entry.as_ref().map(|it| it.kind()).map_err(ToString::to_string))
+            })
             .collect()
     }
 
@@ -78,21 +80,38 @@ impl Workspace {
         self.config.store.is_some() || self.data_folder().is_dir()
     }
 
-    pub(crate) fn open_store(&self) -> Result<Arc<dyn Store>> {
+    /// How long a session is kept once it is over. With none, for good.
+    pub fn retention(&self) -> Option<jiff::SignedDuration> {
+        self.config.retention
+    }
+
+    pub fn store_path(&self) -> Result<PathBuf> {
         let invalid =
             |problem: String| Diagnostics::from(Diagnostic::error(self.root.join(FILE_NAMES[0]), problem));
-        let path = match &self.config.store {
+        Ok(match &self.config.store {
             None => self.data_folder().join("store.db"),
             Some(Err(unset)) => return Err(invalid(format!("`store`: {unset}")).into()),
             Some(Ok(url)) if url.contains("://") => {
                 return Err(invalid("`store` must be the path of a SQLite file".to_owned()).into());
             }
             Some(Ok(path)) => self.root.join(path),
-        };
+        })
+    }
+
+    pub fn key_source(&self) -> KeySource {
         let given = self.variable(SECRET_KEY_VARIABLE).filter(|key| !key.is_empty());
-        let key =
-            given.map_or_else(|| KeySource::File(self.data_folder().join("secret.key")), KeySource::Given);
-        Ok(Arc::new(Sqlite::open(&path, key)?))
+        given.map_or_else(|| KeySource::File(self.data_folder().join("secret.key")), KeySource::Given)
+    }
+
+    pub(crate) fn open_store(&self) -> Result<Arc<dyn Store>> {
+        let store = Sqlite::open(&self.store_path()?, self.key_source())?;
+        // It holds conversations and a key, and is often inside a repository.
+        let ignore = self.data_folder().join(".gitignore");
+        if !ignore.exists() {
+            onbook_store::create_private_folder(&self.data_folder())?;
+            std::fs::write(ignore, "*\n")?;
+        }
+        Ok(Arc::new(store))
     }
 
     pub(crate) fn tools(&self, embedder: Option<Arc<dyn Embedder>>) -> Result<Tools> {

@@ -15,7 +15,7 @@ use axum::response::{IntoResponse, Response};
 use crate::access::Caller;
 use crate::problem::Result;
 use crate::route::{Guard, Spec};
-use crate::{App, Problem, idempotency};
+use crate::{App, Problem, idempotency, observe};
 
 pub fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
@@ -23,7 +23,9 @@ pub fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 
 pub async fn admit(app: App, spec: Arc<Spec>, request: Request, next: Next) -> Response {
     let origin = request.headers().get(ORIGIN).cloned();
-    let mut response = guard(&app, &spec, request, next).await.into_response();
+    let span = observe::span(&spec, request.headers());
+    let answer = async { guard(&app, &spec, request, next).await.into_response() };
+    let mut response = observe::request(&app, &spec, span, answer).await;
     let headers = response.headers_mut();
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     // No cookie is ever read, so a page learns from an answer only what its own key allows, or why it is refused.

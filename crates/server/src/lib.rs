@@ -2,10 +2,13 @@
 
 mod access;
 mod admission;
+pub mod export;
 mod extract;
 mod idempotency;
+mod observe;
 mod openapi;
 mod problem;
+mod retention;
 mod route;
 mod routes;
 mod stream;
@@ -73,7 +76,12 @@ impl Server {
         let serving =
             axum::serve(listener, router).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
         let finishing = async {
-            let (served, ()) = tokio::join!(serving.into_future(), attend(&app));
+            let (served, ..) = tokio::join!(
+                serving.into_future(),
+                routes::slack::listen(&app),
+                attend(&app),
+                retention::enforce(&app)
+            );
             app.runtime.settle().await;
             served
         };

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
+use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use crate::{App, Problem, Scope, admission, openapi};
+use crate::{App, Problem, Scope, admission, observe, openapi};
 
 pub type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 
@@ -128,8 +129,13 @@ pub fn router(app: &App, mut routes: Vec<Route>) -> Router {
         router = router.route(path, handler.route_layer(axum::middleware::from_fn(admit)));
     }
     router
-        .fallback(|| async { Problem::not_found("there is no such route; /openapi.json lists them") })
-        .method_not_allowed_fallback(|request: Request| async move { admission::other_method(&request) })
+        .fallback(|State(app): State<App>| async move {
+            let problem = Problem::not_found("there is no such route; /openapi.json lists them");
+            observe::unmatched(&app, problem.into_response())
+        })
+        .method_not_allowed_fallback(|State(app): State<App>, request: Request| async move {
+            observe::unmatched(&app, admission::other_method(&request))
+        })
         .layer(DefaultBodyLimit::max(app.workspace.server().body_bytes))
         .with_state(app.clone())
 }

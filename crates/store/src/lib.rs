@@ -9,6 +9,7 @@ mod private;
 mod records;
 mod registry;
 mod sqlite;
+mod usage;
 mod vault;
 
 use jiff::Timestamp;
@@ -21,6 +22,8 @@ pub use private::create_private_folder;
 pub use records::*;
 pub use registry::{Audit, Record, Stored};
 pub use sqlite::Sqlite;
+pub use sqlite::backup::{Contents, Restored, back_up, restore};
+pub use usage::Usage;
 pub use vault::{KeySource, SECRET_KEY_VARIABLE};
 
 /// Whatever a method has changed is on disk when it returns.
@@ -85,7 +88,13 @@ pub trait Store: Send + Sync {
 
     /// The errands that are due and not claimed by this handle, longest waiting first: those through these
     /// connections, and any that were queued before `stale`.
-    async fn errands(&self, now: Timestamp, vias: &[&str], stale: Timestamp, limit: u32) -> Result<Vec<Errand>>;
+    async fn errands(
+        &self,
+        now: Timestamp,
+        vias: &[&str],
+        stale: Timestamp,
+        limit: u32,
+    ) -> Result<Vec<Errand>>;
 
     /// Takes an errand under this handle's lease. `false` if anyone has claimed it since it was read.
     async fn claim(&self, errand: &Errand) -> Result<bool>;
@@ -95,8 +104,19 @@ pub trait Store: Send + Sync {
 
     async fn receipt(&self, session: &str, effect: EffectId) -> Result<Option<String>>;
 
-    /// Removes every trace of these sessions, their pending triggers included. Returns how many there were.
-    async fn erase(&self, sessions: Vec<String>) -> Result<usize>;
+    /// Removes these sessions, their pending triggers included, and scrubs. Returns how many there were. `audit` is
+    /// written for each, with its id as the subject.
+    async fn erase(&self, sessions: Vec<String>, audit: Option<Audit>) -> Result<usize>;
+
+    /// Of the next few sessions after the position `from`, which starts at 0, removes those that ended or failed
+    /// before `before` and have no trigger or errand pending.
+    async fn sweep(&self, before: Timestamp, from: i64) -> Result<Swept>;
+
+    /// Clears the bytes of what has been removed out of the store's files.
+    async fn scrub(&self) -> Result<()>;
+
+    /// How much is open in the inbox: of each kind of wait, and of `notice`.
+    async fn count_open_waits(&self) -> Result<Vec<(String, i64)>>;
 
     /// See [`Record`] for typed access to these.
     async fn record(&self, kind: &str, name: &str) -> Result<Option<Vec<u8>>>;

@@ -36,6 +36,7 @@ pub struct Head {
     /// Set while it is busy.
     #[serde(skip)]
     pub lease: Option<Lease>,
+    pub usage: crate::Usage,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,7 +45,7 @@ pub struct Filter {
     pub prefix: String,
     pub agent: Option<String>,
     pub status: Option<Status>,
-    /// Only sessions that ended or failed before this, and have no trigger pending.
+    /// Only sessions that ended or failed before this, and have no trigger or errand pending.
     pub over_before: Option<Timestamp>,
     /// Only sessions older than the one with this id, which ended the page before.
     pub after: Option<String>,
@@ -119,7 +120,14 @@ pub enum Change {
     },
     /// This commit starts a trigger's session. It conflicts unless that trigger is still pending.
     Triggered,
+    /// Queues an [`Errand`](crate::Errand).
+    Errand {
+        via: String,
+        task: String,
+    },
     Audit(crate::Audit),
+    /// Adds to the session's usage. A commit has at most one.
+    Spent(crate::Usage),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,6 +144,14 @@ pub enum Secrets {
     Redacted,
     /// Needs the secret key, if the session holds a secret.
     Revealed,
+}
+
+/// One step of [`Store::sweep`](crate::Store::sweep).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Swept {
+    pub erased: Vec<String>,
+    /// Where to go on from, unless the remaining sessions are too new.
+    pub next: Option<i64>,
 }
 
 /// One line of the ledger: one attempt at a write.

@@ -1,9 +1,13 @@
 //! The routes, one module for each kind of thing.
 
 mod admin;
+mod agents;
 mod inputs;
 mod journal;
+mod links;
+mod operating;
 mod sessions;
+pub mod slack;
 pub mod views;
 mod waits;
 
@@ -14,8 +18,18 @@ use crate::route::{Guard, Route};
 pub fn all() -> Vec<Route> {
     let health = Route::get("/healthz", Guard::Open, || async { axum::Json(json!({"status": "ok"})) });
     let health = health.named("get_health", "Whether the server is up").answer::<onbook_flow::Json>();
-    [vec![health], sessions::routes(), journal::routes(), waits::routes(), admin::routes()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        vec![health],
+        sessions::routes(),
+        journal::routes(),
+        waits::routes(),
+        slack::routes(),
+        links::routes(),
+        agents::routes(),
+        operating::routes(),
+        admin::routes(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use onbook_flow::{Channel, Input, JsonObject, Start, Status};
 use onbook_runtime::{Error, Runtime, id_for};
-use onbook_store::{Audit, Filter, Head};
+use onbook_store::{Filter, Head};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -194,9 +194,12 @@ async fn event(
 }
 
 async fn show(State(app): State<App>, Path(id): Path<String>) -> Result<Json<SessionView>> {
-    Ok(Json(
-        app.runtime.listen(&id).await?.inspect(|flow, session| SessionView::new(&id, flow, session)).await?,
-    ))
+    let listener = match app.runtime.listen(&id).await {
+        Err(Error::Diverged { .. }) => return Ok(Json((&app.runtime.history_of(&id).await?).into())),
+        listener => listener?,
+    };
+    let head = app.runtime.head(&id).await?;
+    Ok(Json(listener.inspect(|flow, session| SessionView::new(&head, flow, session)).await?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -248,10 +251,9 @@ async fn list(
 }
 
 async fn erase(State(app): State<App>, caller: Caller, Path(id): Path<String>) -> Result<StatusCode> {
-    if app.runtime.erase(vec![id.clone()]).await? == 0 {
+    if app.runtime.erase(vec![id.clone()], &caller.key.owner).await? == 0 {
         return Err(Error::NoSession(id).into());
     }
-    app.runtime.store().audit(Audit::now(&caller.key.owner, "session.erase", &id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -264,7 +266,7 @@ struct IssuedToken {
 
 async fn issue(app: &App, caller: &Caller, session: &str) -> Result<IssuedToken> {
     let token = Token { session: session.to_owned(), issuer: caller.key.id.clone() };
-    let (token, expires) = tokens::issue(&app.access.signer, &app.runtime, &token).await?;
+    let (token, expires) = tokens::issue(&app.runtime, &token).await?;
     Ok(IssuedToken { token, expires })
 }
 

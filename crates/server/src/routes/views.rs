@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use onbook_engine::Session;
 use onbook_flow::{Closure, Flow, JsonObject, Status, WaitKind};
-use onbook_runtime::{Answer, Line, WaitId};
-use onbook_store::{Content, Item};
+use onbook_runtime::{Answer, History, Line, WaitId};
+use onbook_store::{Content, Head, Item, Usage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -106,12 +106,39 @@ pub struct SessionView {
     /// With secrets redacted.
     pub variables: JsonObject,
     pub model_calls: usize,
+    pub usage: UsageView,
+    /// Why its journal no longer replays, if so. `at` and `variables` are then as far as replay got.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diverged: Option<String>,
+}
+
+/// Tokens are as the providers count them.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Usage")]
+pub struct UsageView {
+    /// With those to fallbacks and for embeddings, and those that failed.
+    pub model_calls: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    /// The part of `input_tokens` that was read from a cache.
+    pub cached_tokens: i64,
+}
+
+impl From<&History> for SessionView {
+    fn from(History { head, flow, session, divergence, .. }: &History) -> Self {
+        let view = Self::new(head, flow, session);
+        match divergence {
+            Some(cause) => Self { status: head.status, diverged: Some(cause.to_string()), ..view },
+            None => view,
+        }
+    }
 }
 
 impl SessionView {
-    pub fn new(id: &str, flow: &Flow, session: &Session) -> Self {
+    pub fn new(head: &Head, flow: &Flow, session: &Session) -> Self {
+        let Usage { model_calls, input_tokens, output_tokens, cached_tokens } = head.usage;
         Self {
-            id: id.to_owned(),
+            id: head.id.clone(),
             key: session.key().map(str::to_owned),
             agent: flow.name.clone(),
             version: session.version().to_owned(),
@@ -123,6 +150,8 @@ impl SessionView {
             states: session.states(flow).into_iter().map(str::to_owned).collect(),
             variables: session.variables(flow),
             model_calls: session.model_calls(),
+            usage: UsageView { model_calls, input_tokens, output_tokens, cached_tokens },
+            diverged: None,
         }
     }
 }

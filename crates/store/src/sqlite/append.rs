@@ -3,6 +3,7 @@
 use onbook_flow::{EffectId, Outcome};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
+use super::rows::checksum;
 use super::sealed::{entry_place, inputs_place, snapshot_place, to_column};
 use crate::vault::Vault;
 use crate::{Activity, Appended, Change, Commit, Content, Error, Lease, Result, Seq, encode};
@@ -41,10 +42,12 @@ pub fn append(db: &Connection, vault: &Vault, lease: Lease, commit: &Commit) -> 
     let parsed = (!readable.parsed.is_empty()).then(|| encode(&readable.parsed)).transpose()?;
     let seal = || vault.seal(&entry_place(&commit.session, commit.seq), encode(&commit.entry)?);
     let sealed = commit.redacted.is_some().then(seal).transpose()?;
+    let input = encode(&readable.input)?;
+    let checksum = checksum(&commit.session, commit.seq, at, &input, parsed.as_deref(), sealed.is_some());
     execute(
         db,
-        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)",
-        params![n, commit.seq, at, readable.digest, encode(&readable.input)?, parsed, sealed],
+        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        params![n, commit.seq, at, readable.digest, input, parsed, sealed, checksum],
     )?;
 
     // A busy session is due at once, so that one index finds both timers and sessions whose process has died.
@@ -53,18 +56,23 @@ pub fn append(db: &Connection, vault: &Vault, lease: Lease, commit: &Commit) -> 
         Activity::Claimed => (Some(at), Some(lease.0)),
         Activity::StillBusy => (Some(at), None),
     };
+    let spent = commit.changes.iter().find_map(|change| match change {
+        Change::Spent(usage) => Some(*usage),
+        _ => None,
+    });
+    let spent = spent.unwrap_or_default();
     execute(
         db,
-        "UPDATE sessions SET seq = ?, status = ?, updated = ?, due = ?, lease = iif(?, lease, ?) WHERE n = ?",
+        "UPDATE sessions SET seq = ?, status = ?, updated = ?, due = ?, lease = iif(?, lease, ?),
+             model_calls = model_calls + ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
+             cached_tokens = cached_tokens + ? WHERE n = ?",
         params![
             commit.seq,
             commit.status.as_str(),
             at,
             due,
             commit.activity == Activity::StillBusy,
-            claim,
-            n
-        ],
+            claim, spent.model_calls, spent.input_tokens, spent.output_tokens, spent.cached_tokens, n ],
     )?;
 
     for change in &commit.changes {
@@ -94,7 +102,8 @@ fn apply(db: &Connection, vault: &Vault, n: i64, commit: &Commit, change: &Chang
         Change::Version { agent, version } if commit.seq > 1 => {
             execute(db, "UPDATE sessions SET agent = ?, version = ? WHERE n = ?", params![agent, version, n])
         }
-        Change::Version { .. } | Change::Triggered => Ok(0),
+        Change::Version { .. } | Change::Triggered | Change::Spent(_) => Ok(0),
+        Change::Errand { via, task } => super::errands::queue(db, n, at, via, task),
         Change::Audit(audit) => super::registry::audit(db, audit),
         Change::Snapshot { state, secret } => {
             let state =

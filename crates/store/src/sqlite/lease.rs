@@ -40,6 +40,29 @@ impl Drop for Leases {
     }
 }
 
+pub fn folder(store: &Path) -> PathBuf {
+    super::backup::beside(store, "-leases")
+}
+
+/// Whoever has the store open shares this file's lock, and a restore takes it alone.
+pub fn gate(store: &Path) -> Result<File> {
+    let folder = folder(store);
+    create_private_folder(&folder)?;
+    File::options()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(folder.join("gate"))
+        .map_err(Error::file(&folder))
+}
+
+/// Waits for a restore that is in progress.
+pub fn enter(store: &Path) -> Result<File> {
+    let gate = gate(store)?;
+    gate.lock_shared().map_err(Error::file(store))?;
+    Ok(gate)
+}
+
 fn path(folder: &Path, lease: Lease) -> PathBuf {
     folder.join(format!("{:x}.lease", lease.0))
 }

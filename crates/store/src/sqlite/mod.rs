@@ -1,7 +1,10 @@
 //! The default store: one SQLite file in WAL mode, synced at every commit.
 
 mod append;
+pub mod backup;
+mod erase;
 mod errands;
+mod gaps;
 mod lease;
 mod open;
 mod registry;
@@ -22,8 +25,8 @@ use self::writer::Writer;
 use crate::private::create_private_file;
 use crate::vault::Vault;
 use crate::{
-    Appended, Attempt, Audit, Errand, Commit, Content, Error, Filter, Head, Item, KeySource, Lease, Result, Secrets, Seq,
-    Store, Stored, Trigger, Version, Write, create_private_folder, decode, encode,
+    Appended, Attempt, Audit, Commit, Content, Errand, Error, Filter, Head, Item, KeySource, Lease, Result,
+    Secrets, Seq, Store, Stored, Swept, Trigger, Version, Write, create_private_folder, decode, encode,
 };
 
 pub struct Sqlite {
@@ -33,6 +36,8 @@ pub struct Sqlite {
     writer: Writer,
     vault: Arc<Vault>,
     leases: Leases,
+    /// Last, so that it is held until the connections have closed.
+    _gate: std::fs::File,
 }
 
 impl Sqlite {
@@ -45,14 +50,14 @@ impl Sqlite {
         create_private_file(path)?;
         // Every process must find the same leases, whatever links its path goes through.
         let path = path.canonicalize().map_err(Error::file(path))?;
+        let gate = lease::enter(&path)?;
         let mut db = open::connect(&path)?;
         open::prepare(&mut db, &path)?;
-        let mut leases = path.clone().into_os_string();
-        leases.push("-leases");
         Ok(Self {
             reader: Mutex::new(open::connect(&path)?),
             writer: Writer::start(db)?,
-            leases: Leases::take(leases.into())?,
+            leases: Leases::take(lease::folder(&path))?,
+            _gate: gate,
             vault,
             path,
         })
@@ -270,8 +275,15 @@ impl Store for Sqlite {
         self.writer.write(abandon).await
     }
 
-    async fn errands(&self, now: Timestamp, vias: &[&str], stale: Timestamp, limit: u32) -> Result<Vec<Errand>> {
-        let params = params![now.as_millisecond(), self.lease().0, encode(&vias)?, stale.as_millisecond(), limit];
+    async fn errands(
+        &self,
+        now: Timestamp,
+        vias: &[&str],
+        stale: Timestamp,
+        limit: u32,
+    ) -> Result<Vec<Errand>> {
+        let params =
+            params![now.as_millisecond(), self.lease().0, encode(&vias)?, stale.as_millisecond(), limit];
         self.select(errands::DUE, params, errands::read)
     }
 
@@ -289,31 +301,29 @@ impl Store for Sqlite {
         Ok(self.select(errands::RECEIPT, params![session, effect.0], |row| Ok(row.get(0)?))?.pop())
     }
 
-    async fn erase(&self, sessions: Vec<String>) -> Result<usize> {
-        let erased = self.writer.write(move |db| sessions.iter().map(|id| delete(db, id)).sum()).await?;
-        let path = self.path.clone();
-        let scrubbed = tokio::task::spawn_blocking(move || scrub(&path)).await;
-        scrubbed.map_err(|error| Error::Database(error.to_string()))??;
-        Ok(erased)
+    async fn erase(&self, sessions: Vec<String>, audit: Option<Audit>) -> Result<usize> {
+        let mut erased = 0;
+        for batch in sessions.chunks(erase::BATCH) {
+            let (batch, audit) = (batch.to_vec(), audit.clone());
+            let delete = move |db: &Connection| {
+                batch.iter().map(|id| erase::delete(db, id, audit.as_ref()).map(usize::from)).sum()
+            };
+            erased += self.writer.write::<usize>(delete).await?;
+        }
+        self.scrub().await.map(|()| erased)
     }
-}
 
-fn delete(db: &Connection, session: &str) -> Result<usize> {
-    let Some((n, _)) = locate(db, session)? else { return Ok(0) };
-    for table in ["journal", "snapshots", "deliveries", "ledger", "inbox", "triggers", "errands", "receipts"] {
-        execute(db, &format!("DELETE FROM {table} WHERE session = ?"), [n])?;
+    async fn sweep(&self, before: Timestamp, from: i64) -> Result<Swept> {
+        self.writer.write(move |db| erase::sweep(db, before, from)).await
     }
-    execute(db, "DELETE FROM sessions WHERE n = ?", [n])
-}
 
-/// Deleted rows are zeroed, but old copies linger in the log and in pages that were split. This rewrites both.
-fn scrub(path: &Path) -> Result<()> {
-    let db = open::connect(path)?;
-    db.execute_batch("VACUUM")?;
-    if db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-        let problem =
-            "the sessions are deleted, but another program is reading the store, so its log still holds them";
-        return Err(Error::Database(problem.to_owned()));
+    async fn scrub(&self) -> Result<()> {
+        erase::empty_log(self.path.clone()).await
     }
-    Ok(())
+
+    async fn count_open_waits(&self) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT lower(coalesce(content ->> '$.wait.kind', 'notice')), count(*)
+                   FROM inbox INDEXED BY inbox_open WHERE closure IS NULL GROUP BY 1";
+        self.select(sql, [], |row| Ok(row.try_into()?))
+    }
 }

@@ -16,6 +16,7 @@ pub fn connect(path: &Path) -> Result<Connection> {
     let connect = || -> rusqlite::Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(path, flags)?;
+        super::gaps::zero_on_write(&db)?;
         db.busy_timeout(LONGEST_WAIT)?;
         db.set_prepared_statement_cache_capacity(48);
         db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
@@ -39,7 +40,7 @@ pub fn prepare(db: &mut Connection, path: &Path) -> Result<()> {
     Ok(transaction.commit()?)
 }
 
-fn is_ready(db: &Connection, path: &Path) -> Result<bool> {
+pub fn is_ready(db: &Connection, path: &Path) -> Result<bool> {
     let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                FROM pragma_application_id, pragma_user_version";
     match db.query_row(sql, [], |row| <(u32, u32, u32)>::try_from(row)).map_err(Error::file(path))? {
@@ -51,7 +52,7 @@ fn is_ready(db: &Connection, path: &Path) -> Result<bool> {
 }
 
 /// SQLite does not wait for this lock itself, and two processes may be creating the store at once.
-fn use_wal(db: &Connection) -> Result<()> {
+pub fn use_wal(db: &Connection) -> Result<()> {
     let started = Instant::now();
     loop {
         match db.pragma_update(None, "journal_mode", "WAL") {

@@ -13,7 +13,7 @@ pub const ONE: &str =
 pub const MANY: &str = "SELECT name, value FROM records
     WHERE kind = ?1 AND name BETWEEN ?2 AND ?2 || char(1114111) AND (expires IS NULL OR expires > ?3) ORDER BY name";
 
-fn place(kind: &str, name: &str) -> String {
+pub fn place(kind: &str, name: &str) -> String {
     format!("the {kind} {name}")
 }
 

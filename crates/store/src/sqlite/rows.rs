@@ -2,14 +2,16 @@
 
 use jiff::Timestamp;
 use onbook_flow::{EffectId, Entry, Json};
+use ring::digest::{Context, SHA256};
 use rusqlite::Row;
 use serde::de::DeserializeOwned;
 
 use super::sealed::{entry_place, from_column, inputs_place};
 use crate::vault::Vault;
-use crate::{Head, Item, Lease, Result, Secrets, Trigger, Write, decode};
+use crate::{Error, Head, Item, Lease, Result, Secrets, Seq, Trigger, Usage, Write, decode};
 
-pub const HEADS: &str = "SELECT id, agent, version, status, seq, started, updated, due, lease FROM sessions";
+pub const HEADS: &str = "SELECT id, agent, version, status, seq, started, updated, due, lease,
+    model_calls, input_tokens, output_tokens, cached_tokens FROM sessions";
 
 pub fn head(row: &Row) -> Result<Head> {
     Ok(Head {
@@ -22,18 +24,40 @@ pub fn head(row: &Row) -> Result<Head> {
         updated: time(row, 6)?,
         due: row.get::<_, Option<i64>>(7)?.map(Timestamp::from_millisecond).transpose()?,
         lease: row.get::<_, Option<i64>>(8)?.map(Lease),
+        usage: Usage {
+            model_calls: row.get(9)?,
+            input_tokens: row.get(10)?,
+            output_tokens: row.get(11)?,
+            cached_tokens: row.get(12)?,
+        },
     })
 }
 
-pub const ENTRIES: &str = "SELECT j.seq, at, digest, input, parsed, sealed
+pub const ENTRIES: &str = "SELECT j.seq, at, digest, input, parsed, sealed, checksum
     FROM sessions s JOIN journal j ON session = n WHERE id = ? AND j.seq > ? ORDER BY j.seq";
 
+/// Replay notices an entry that leads to other steps. This notices one whose words or values were changed.
+pub fn checksum(session: &str, seq: Seq, at: i64, input: &str, parsed: Option<&str>, sealed: bool) -> u32 {
+    let mut hash = Context::new(&SHA256);
+    let texts = [session, input, parsed.unwrap_or_default()].map(str::as_bytes);
+    [&seq.to_le_bytes()[..], &at.to_le_bytes(), &[sealed.into()]]
+        .into_iter()
+        .chain(texts)
+        .for_each(|part| hash.update(part));
+    hash.finish().as_ref()[..4].iter().fold(0, |sum, byte| sum << 8 | u32::from(*byte))
+}
+
 pub fn entry(row: &Row, vault: &Vault, session: &str, secrets: Secrets) -> Result<Entry> {
-    if let (Secrets::Revealed, Some(sealed)) = (secrets, row.get(5)?) {
-        return decode(vault.open(&entry_place(session, row.get(0)?), sealed)?);
+    let (seq, at, digest, input, parsed, sealed, stored) =
+        <(Seq, i64, u32, String, Option<String>, Option<Vec<u8>>, u32)>::try_from(row)?;
+    if stored != checksum(session, seq, at, &input, parsed.as_deref(), sealed.is_some()) {
+        return Err(Error::Damaged(format!("entry {seq} of session {session} has been changed")));
     }
-    let parsed = optional_json(row, 4)?.unwrap_or_default();
-    Ok(Entry { at: time(row, 1)?, digest: row.get(2)?, input: json(row, 3)?, parsed })
+    if let (Secrets::Revealed, Some(sealed)) = (secrets, sealed) {
+        return decode(vault.open(&entry_place(session, seq), sealed)?);
+    }
+    let parsed = parsed.map(decode).transpose()?.unwrap_or_default();
+    Ok(Entry { at: Timestamp::from_millisecond(at)?, digest, input: decode(input)?, parsed })
 }
 
 pub const WRITES: &str = "SELECT effect, key, tool, args, at, outcome

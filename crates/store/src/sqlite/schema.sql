@@ -12,7 +12,11 @@ CREATE TABLE sessions (
     started INTEGER NOT NULL,
     updated INTEGER NOT NULL,
     due INTEGER,
-    lease INTEGER
+    lease INTEGER,
+    model_calls INTEGER NOT NULL DEFAULT 0,
+    input_tokens INTEGER NOT NULL DEFAULT 0,
+    output_tokens INTEGER NOT NULL DEFAULT 0,
+    cached_tokens INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX sessions_due ON sessions (due) WHERE due IS NOT NULL;
 
@@ -25,6 +29,7 @@ CREATE TABLE journal (
     input TEXT NOT NULL,
     parsed TEXT,
     sealed BLOB,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (session, seq)
 ) STRICT, WITHOUT ROWID;
 
@@ -71,3 +76,20 @@ STRICT, WITHOUT ROWID;
 CREATE INDEX records_expiring ON records (expires) WHERE expires IS NOT NULL;
 
 CREATE TABLE audit (n INTEGER PRIMARY KEY, event TEXT NOT NULL) STRICT;
+
+-- What is still to be sent. `due` is null for those behind another of their session and connection.
+CREATE TABLE errands (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL,
+    via TEXT NOT NULL,
+    task TEXT NOT NULL,
+    queued INTEGER NOT NULL,
+    due INTEGER,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    lease INTEGER
+) STRICT;
+CREATE INDEX errands_queues ON errands (session, via);
+CREATE INDEX errands_due ON errands (due) WHERE due IS NOT NULL;
+
+CREATE TABLE receipts (session INTEGER NOT NULL, effect INTEGER NOT NULL, receipt TEXT NOT NULL, PRIMARY KEY (session, effect))
+STRICT, WITHOUT ROWID;

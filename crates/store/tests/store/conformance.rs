@@ -22,6 +22,7 @@ macro_rules! suite {
             a_lease_lasts_as_long_as_its_process,
             due_sessions_come_in_order,
             a_trigger_starts_one_session,
+            errands_are_claimed_once_and_in_order,
             sessions_are_filtered,
             erasing_removes_one_session_whole,
         );
@@ -236,7 +237,7 @@ pub async fn a_trigger_starts_one_session(backend: &dyn Backend) {
     let notices: Vec<_> = store.inbox(None).await.unwrap().into_iter().map(|item| item.content).collect();
     assert_eq!(notices, [Content::notice("no such agent".into())]);
 
-    store.erase(vec![first.session.clone()]).await.unwrap();
+    store.erase(vec![first.session.clone()], None).await.unwrap();
     for taken in [first, second] {
         let again = commit(&taken.session, 1, [Change::Triggered]);
         assert_eq!(store.append(again).await.unwrap(), Appended::Conflict);
@@ -270,7 +271,7 @@ pub async fn erasing_removes_one_session_whole(backend: &dyn Backend) {
     put(&*store, commit("kept", 1, [notice(1)])).await;
     put(&*store, secret_commit("a", "7319")).await;
     put(&*store, Commit { delivery: Some("m".into()), ..commit("a", 2, [intent(1), notice(2)]) }).await;
-    assert_eq!(store.erase(vec!["a".into(), "unknown".into()]).await.unwrap(), 1);
+    assert_eq!(store.erase(vec!["a".into(), "unknown".into()], None).await.unwrap(), 1);
     assert_eq!(store.append(commit("a", 3, [])).await.unwrap(), Appended::Conflict);
 
     put(&*store, Commit { delivery: Some("m".into()), ..commit("next", 1, []) }).await;
@@ -279,4 +280,27 @@ pub async fn erasing_removes_one_session_whole(backend: &dyn Backend) {
     assert_eq!(store.ledger("next").await.unwrap(), []);
     assert_eq!(store.triggers(time(99)).await.unwrap(), []);
     assert_eq!(store.inbox(None).await.unwrap().len(), 1);
+}
+
+pub async fn errands_are_claimed_once_and_in_order(backend: &dyn Backend) {
+    let (one, other) = (backend.connect(), backend.connect());
+    let errand = |via: &str, task: &str| Change::Errand { via: via.into(), task: task.into() };
+    put(&*one, commit("a", 1, [errand("slack", "1"), errand("slack", "2"), errand("mail", "3")])).await;
+    let due = async |at, vias: &[&str]| other.errands(time(at), vias, time(0), 9).await.unwrap();
+    assert_eq!(due(5, &["slack", "mail"]).await.len(), 2);
+    assert_eq!(other.errands(time(5), &[], time(2), 9).await.unwrap().len(), 2);
+
+    let [first] = <[_; 1]>::try_from(due(5, &["slack"]).await).unwrap();
+    assert!(one.claim(&first).await.unwrap() && !other.claim(&first).await.unwrap());
+    assert_eq!(due(5, &["slack"]).await[0].lease, Some(one.lease()));
+    one.finish(&first, Attempt { again: Some(time(9)), ..Attempt::default() }).await.unwrap();
+    assert!(due(8, &["slack"]).await.is_empty() && !other.claim(&first).await.unwrap());
+    assert_eq!(due(9, &["slack"]).await, [Errand { attempts: 1, ..first.clone() }]);
+
+    let last =
+        Attempt { again: None, receipt: Some((EffectId(1), "kept".into())), notice: Some("lost".into()) };
+    one.finish(&first, last).await.unwrap();
+    assert_eq!(due(9, &["slack"]).await[0].task, "2");
+    assert_eq!(other.receipt("a", EffectId(1)).await.unwrap().as_deref(), Some("kept"));
+    assert_eq!(other.inbox(None).await.unwrap()[0].content, Content::notice("lost".into()));
 }

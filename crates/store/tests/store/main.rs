@@ -2,6 +2,7 @@
 
 mod conformance;
 mod fixtures;
+mod operating;
 mod sqlite;
 
 conformance::suite!(on_sqlite, crate::fixtures::SqliteFolder::new());

@@ -51,7 +51,7 @@ async fn an_erased_session_leaves_no_bytes_behind() {
         put(&*store, commit("keep-me", seq, [])).await;
     }
     assert!(folder.holds("forget-me"));
-    store.erase(vec!["forget-me".into()]).await.unwrap();
+    store.erase(vec!["forget-me".into()], None).await.unwrap();
     assert!(folder.holds("keep-me") && !folder.holds("forget-me"));
 }
 

@@ -31,7 +31,7 @@ pub(super) struct Meanings {
 }
 
 fn report(fault: impl std::fmt::Display) {
-    tracing::warn!("the model for embeddings failed, so knowledge is searched by words alone: {fault}");
+    tracing::warn!(target: onbook_models::COMMAND_LOG, "the model for embeddings failed, so knowledge is searched by words alone: {fault}");
 }
 
 impl Meanings {
