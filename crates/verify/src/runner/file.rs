@@ -120,6 +120,8 @@ pub enum Action {
     Person(Person),
     Reassign(Reassign),
     Advance(SignedDuration),
+    /// Time passes with nothing running, so that timers are overdue at the next turn.
+    Downtime(SignedDuration),
     Event(Spanned<Short<Event>>),
     Restart,
 }
@@ -135,6 +137,7 @@ struct TurnKeys {
     reassign: Option<Reassign>,
     wait: Option<usize>,
     advance: Given<String>,
+    downtime: Given<String>,
     event: Given<Short<Event>>,
     restart: Given<Option<bool>>,
     model: Script,
@@ -156,11 +159,13 @@ impl TryFrom<TurnKeys> for Turn {
             keys.person.map(Action::Person),
             keys.reassign.map(Action::Reassign),
             keys.advance.get().map(|text| length(text)).transpose()?.map(Action::Advance),
+            keys.downtime.get().map(|text| length(text)).transpose()?.map(Action::Downtime),
             keys.event.0.map(Action::Event),
             keys.restart.0.map(|_| Action::Restart),
         ]);
         let action = action.ok_or(
-            "a turn has exactly one of `start`, `user`, `keys`, `click`, `person`, `reassign`, `advance`, `event` and `restart`",
+            "a turn has exactly one of `start`, `user`, `keys`, `click`, `person`, `reassign`, `advance`, \
+             `downtime`, `event` and `restart`",
         )?;
         Ok(Self { action, model: keys.model, expect: keys.expect })
     }

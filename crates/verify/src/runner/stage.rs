@@ -108,6 +108,13 @@ impl<'a> Stage<'a> {
                 self.note("time", format!("{} passes", crate::picture::duration(*length)));
                 return self.advance(*length, model);
             }
+            Action::Downtime(length) => {
+                self.note(
+                    "time",
+                    format!("{} passes with nothing running", crate::picture::duration(*length)),
+                );
+                return self.after(*length).map(|then| self.now = then);
+            }
             Action::Event(event) => {
                 self.note("event", &event.0.name);
                 Input::Event { name: event.0.name.clone(), values: event.0.values.clone() }
@@ -167,9 +174,13 @@ impl<'a> Stage<'a> {
         wait.ok_or_else(|| format!("there is no such question to answer: {asked} have been put to people"))
     }
 
+    fn after(&self, length: SignedDuration) -> Result<Timestamp, String> {
+        self.now.checked_add(length).map_err(|_| "that is too far in the future".into())
+    }
+
     /// Stops the clock at each deadline on the way, as a running server would.
     fn advance(&mut self, length: SignedDuration, model: &dyn Model) -> Result<(), String> {
-        let until = self.now.checked_add(length).map_err(|_| "that is too far in the future")?;
+        let until = self.after(length)?;
         while let Some(deadline) = self.session.deadline().filter(|deadline| *deadline <= until) {
             self.now = self.now.max(deadline);
             self.feed(Input::Tick, model)?;

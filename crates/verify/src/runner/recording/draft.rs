@@ -19,6 +19,8 @@ pub enum Clock {
     /// In whole seconds, and without short pauses.
     Tidy,
     Exact,
+    /// Timers fire no sooner than they did, as when no server was running.
+    Late,
 }
 
 pub struct Draft {
@@ -45,7 +47,7 @@ impl Draft {
                 Timestamp::from_second(at.as_second() + i64::from(up && at.subsec_nanosecond() > 0))
                     .unwrap_or(at)
             }
-            Clock::Exact => at,
+            Clock::Exact | Clock::Late => at,
         };
         let (start, mut now) = (&recording.start, whole_second(recording.started, false));
         let heading = object([
@@ -61,7 +63,11 @@ impl Draft {
         let mut draft = Self { heading, turns: Vec::new(), origins: Vec::new() };
         for (origin, turn) in recording.turns.iter().enumerate() {
             let is_timer = turn.input == Input::Tick;
-            let pause = whole_second(turn.at, is_timer).duration_since(now).max(SignedDuration::ZERO);
+            let mut pause = whole_second(turn.at, is_timer).duration_since(now).max(SignedDuration::ZERO);
+            if clock == Clock::Late && !pause.is_zero() {
+                draft.turns.push(object([("downtime", crate::picture::duration(pause).into())]));
+                now += std::mem::take(&mut pause);
+            }
             if is_timer || pause >= WORTH_A_TURN || clock == Clock::Exact && !pause.is_zero() {
                 draft.turns.push(object([("advance", crate::picture::duration(pause).into())]));
                 now += pause;

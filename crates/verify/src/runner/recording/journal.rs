@@ -95,6 +95,9 @@ pub fn read(journal: &[(Arc<Flow>, Entry)]) -> Result<Recording, String> {
 impl Reader {
     fn read(&mut self, flow: &Arc<Flow>, entry: &Entry) -> Result<(), String> {
         let was_busy = self.session.is_busy();
+        // In a test, a timer that is already due when a turn ends fires within that turn.
+        let began = self.recording.turns.last().map(|turn| turn.at);
+        let was_due = self.session.deadline().zip(began).is_some_and(|(deadline, began)| deadline <= began);
         let stepped = replay(flow, &mut self.session, entry).map_err(|error| error.to_string())?;
         for secret in self.session.secrets() {
             if !self.recording.secrets.contains(secret) {
@@ -111,6 +114,7 @@ impl Reader {
         match &entry.input {
             input if is_words && was_busy => self.queued.push_back(input.clone()),
             Input::Start(_) | Input::Tick if was_busy => {}
+            Input::Tick if was_due => {}
             Input::Understood { .. }
             | Input::Responded { .. }
             | Input::Outage { .. }
@@ -186,7 +190,11 @@ impl Reader {
         match effect {
             Effect::Heard(text) => {
                 if let Some(input) = self.queued.pop_front() {
-                    self.begin(flow, input, text == HIDDEN, stepped);
+                    // Keys can be taken up unheard, and then what was heard says nothing about this input.
+                    let is_open =
+                        matches!(&input, Input::Message(words) if *text == self.session.redact(words));
+                    let hidden = text == HIDDEN || !is_open && flow.variables.iter().any(|it| it.secret);
+                    self.begin(flow, input, hidden, stepped);
                 }
             }
             Effect::Understand { request, .. } => {

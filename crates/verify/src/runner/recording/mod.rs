@@ -84,11 +84,7 @@ impl Recording {
     /// A test file that has passed on the session's own version, with made-up secrets.
     pub fn to_test(&self, name: &str) -> Result<String, String> {
         let cast = self.cast(None);
-        let mut clock = Clock::Tidy;
-        if self.rehearse(&cast, name, clock, &mut Disguise::none()).is_err() {
-            clock = Clock::Exact;
-            self.rehearse(&cast, name, clock, &mut Disguise::none())?;
-        }
+        let (clock, ..) = self.faithful(&cast, &[Clock::Tidy, Clock::Exact, Clock::Late])?;
         let choices = self.secret_variables().filter_map(|variable| match &variable.ty {
             Type::Choice(options) => Some(options.as_slice()),
             _ => None,
@@ -112,8 +108,7 @@ impl Recording {
     /// Plays the same inputs, with the same answers from the model and the tools, on a changed agent.
     pub fn against(&self, rewrite: &Rewrite) -> Result<Option<Difference>, String> {
         // Both play on the virtual clock, so that the time that a call once took is no difference.
-        let (draft, before) =
-            self.rehearse(&self.cast(None), "replay", Clock::Exact, &mut Disguise::none())?;
+        let (_, draft, before) = self.faithful(&self.cast(None), &[Clock::Exact, Clock::Late])?;
         let now = self.play(&self.cast(Some(&rewrite.0)), &draft, &draft.test()?);
         let mut turns = before.lines.iter().zip(&now.lines).enumerate();
         Ok(turns.find(|(_, (before, now))| before != now).map(|(index, (before, now))| {
@@ -142,6 +137,18 @@ impl Recording {
 
     fn secret_variables(&self) -> impl Iterator<Item = &Variable> {
         self.flows.iter().flat_map(|flow| &flow.variables).filter(|variable| variable.secret)
+    }
+
+    /// The first of these clocks on which the session goes as it did.
+    fn faithful(&self, cast: &Cast, clocks: &[Clock]) -> Result<(Clock, Draft, Played), String> {
+        let mut reason = String::new();
+        for clock in clocks {
+            match self.rehearse(cast, "replay", *clock, &mut Disguise::none()) {
+                Ok((draft, played)) => return Ok((*clock, draft, played)),
+                Err(cause) => reason = cause,
+            }
+        }
+        Err(reason)
     }
 
     /// Writes the test and plays it. It is an error if that goes otherwise than the session did.

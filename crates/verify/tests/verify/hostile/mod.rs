@@ -83,6 +83,7 @@ fn promises_hold_in_a_hostile_world() {
         "gated writes",
         "invented values",
         "calls not offered",
+        "recorded",
     ];
     let rare =
         ["rewinds", "unknown outcomes", "retries", "secrets sent", "stale answers", "inputs in mid-turn"];

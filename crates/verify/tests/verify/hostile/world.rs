@@ -1,6 +1,7 @@
 //! A model, a user, tools, staff and a clock, each of which behaves only some of the time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use onbook_engine::{Session, replay, step};
@@ -9,6 +10,7 @@ use onbook_flow::{
     Call, Channel, Click, Effect, EffectId, Entry, Failure, Flow, Input, JsonObject, Outcome, Start, Status,
     Wait,
 };
+use onbook_verify::Recording;
 use serde_json::json;
 
 use super::Tally;
@@ -74,7 +76,24 @@ impl World<'_> {
                 break;
             }
         }
-        self.rebuild()
+        self.rebuild()?;
+        self.record()
+    }
+
+    /// The session becomes a test with no secret in it. Only an input in mid-turn may be more than a test can say.
+    fn record(&mut self) -> Result<(), String> {
+        let flow = Arc::new(self.flow.clone());
+        let entry = |(line, _): &(String, _)| (flow.clone(), serde_json::from_str(line).unwrap());
+        match Recording::read(&self.journal.iter().map(entry).collect::<Vec<_>>())?.to_test("recorded") {
+            Ok(test) => {
+                let is_secret = self.session.secrets().iter().any(|secret| secret == PIN);
+                ensure!(!is_secret || !test.contains(PIN), "the PIN is in the recorded test:\n{test}");
+                self.oracle.tally.add("recorded", 1);
+            }
+            Err(_) if self.oracle.tally.0.contains_key("inputs in mid-turn") => {}
+            Err(cause) => return Err(format!("the session makes no test: {cause}")),
+        }
+        Ok(())
     }
 
     /// Answers what is awaited until nothing is, with the world going on meanwhile.
