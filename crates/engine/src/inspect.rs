@@ -156,8 +156,13 @@ impl<'a> Inspector<'a> {
         facts.extend(session.requested.iter().map(|actor| fact(("request", actor))));
         facts.extend(session.places.iter().map(|place| fact(("place", place))));
         facts.extend(session.watches.iter().map(|(id, watch)| fact((id, &watch.held, watch.due.is_some()))));
-        facts.extend(session.passed.keys().map(|rule| fact(("passed", rule))));
-        facts.extend(session.counts.keys().map(|rule| fact(("count", rule, self.count(*rule)))));
+        let rules = (0..self.0.flow.rules.len()).map(RuleId::new);
+        facts.extend(rules.map(|rule| fact((rule, session.passed.contains_key(&rule), self.count(rule)))));
+        let running =
+            session.slots.iter().filter(|(_, slot)| slot.uses.iter().any(|used| used.thread.is_some()));
+        facts.extend(running.map(|(id, _)| fact(("running", id))));
+        facts.push(fact(("set", session.slots.len())));
+
         facts.extend(session.turn.judged.iter().map(|(made, answer)| fact((&made.id, discriminant(answer)))));
         facts.extend(session.agenda.iter().map(|task| fact(discriminant(task))));
         facts

@@ -49,7 +49,8 @@ fn slices(ground: &Ground) -> Vec<Wanted> {
 
 /// What every slice allows.
 pub fn reach(ground: &Ground) -> Option<Reach> {
-    let reaches = slices(ground).into_iter().map(|wanted| analyse(&Slice::new(ground, None, wanted), true));
+    let reaches =
+        slices(ground).into_iter().map(|wanted| analyse(&Slice::new(ground, None, wanted), true, None));
     reaches.filter(|reach| !reach.capped).reduce(|mut all, other| {
         all.ports.retain(|port| other.ports.contains(port));
         all.reactions.retain(|reaction| other.reactions.contains(reaction));
@@ -222,7 +223,7 @@ fn stuck_at_gate(
     }
     let guide =
         AtGate { flow, pc, needs, distances: reach.distances([Node::Step(pc).index(flow)], |_| true) };
-    explorer.find(&guide, Order::Guided(&guide), 1).ok()?;
+    explorer.find(&guide, Order::Guided(&guide), 8).ok()?;
     let message = format!(
         "a session can get stuck in `{}`: its gate may need what nothing in the phase can change",
         flow[work.place].id

@@ -105,7 +105,7 @@ pub fn generate_tests(flow: &Flow) -> String {
     let survey = Survey { flow, marked };
 
     let (mut found, mut paths) = (BTreeSet::new(), Vec::new());
-    let _: ControlFlow<(), bool> = explorer.search(Order::Survey, 16, |path, happened, world| {
+    let _: ControlFlow<(), bool> = explorer.search(Order::Survey, 128, |path, happened, world| {
         let fresh: Vec<Goal> = survey
             .goals(&path.choice, happened, world)
             .into_iter()
@@ -114,15 +114,18 @@ pub fn generate_tests(flow: &Flow) -> String {
         paths.extend((!fresh.is_empty() || paths.is_empty()).then(|| (path.clone(), fresh)));
         ControlFlow::Continue(())
     });
-    let reach = analyse(&Slice::new(&ground, None, Wanted::default()), false);
+    let reach = analyse(&Slice::new(&ground, None, Wanted::default()), false, None);
     let missed: Vec<_> =
         possible(&survey, &reach).into_iter().filter(|(goal, _)| !found.contains(goal)).collect();
     for (goal, pc) in missed.iter().take(PURSUED) {
         let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
         let pursuit = Pursuit { survey: &survey, goal, distances };
-        if let Some(Ok(path)) =
-            (!found.contains(goal)).then(|| explorer.find(&pursuit, Order::Guided(&pursuit), 2))
-        {
+        let pursue = || {
+            explorer
+                .find(&pursuit, Order::Guided(&pursuit), 32)
+                .or_else(|_| explorer.find(&pursuit, Order::Plainest, 64))
+        };
+        if let Some(Ok(path)) = (!found.contains(goal)).then(pursue) {
             found.extend(survey.replay(&path.choices()));
             paths.push((path, vec![goal.clone()]));
         }

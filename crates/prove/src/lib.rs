@@ -20,8 +20,8 @@ use serde::Serialize;
 
 pub use self::generate::generate_tests;
 pub use self::reachable::Reachable;
-pub use self::search::yaml::inline as inline_yaml;
 pub use self::search::Line;
+pub use self::search::yaml::inline as inline_yaml;
 
 const CAPPED: &str = "it could not be decided: the search reached its cap";
 const UNDECIDED: &str =

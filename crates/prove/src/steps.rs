@@ -206,3 +206,12 @@ pub fn interruptions(flow: &Flow) -> Vec<(Pc, String)> {
     }
     found
 }
+
+/// Whether the model may call the tool in a reply of its own.
+pub fn is_free(flow: &Flow, tool: ToolId) -> bool {
+    let of_actors = flow.actors.iter().flat_map(|actor| &actor.tools);
+    of_actors
+        .chain(flow.places.iter().flat_map(|place| &place.tools))
+        .chain(&flow.free_tools)
+        .any(|free| *free == tool)
+}

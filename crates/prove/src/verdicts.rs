@@ -22,10 +22,11 @@ pub fn decide(ground: &Ground, explorer: &Explorer, id: RuleId) -> RuleVerdict {
         counterexample: None,
     };
     let mut wanted = essentials(ground, id);
-    let mut reach = analyse(&Slice::new(ground, Some(id), wanted.clone()), false);
+    let mut reach = analyse(&Slice::new(ground, Some(id), wanted.clone()), false, None);
     let holds = |reach: &Reach| reach.breaches.is_empty() && !reach.refuses_model && !reach.depends_on_per;
-    if !reach.capped && !holds(&reach) && add_conditions(ground, &reach, &mut wanted) {
-        let finer = analyse(&Slice::new(ground, Some(id), wanted), false);
+    if !reach.capped && !holds(&reach) {
+        add_conditions(ground, &reach, &mut wanted);
+        let finer = analyse(&Slice::new(ground, Some(id), wanted), false, Some(&reach));
         reach = if finer.capped { reach } else { finer };
     }
     if !reach.capped && holds(&reach) {
@@ -78,8 +79,8 @@ fn essentials(ground: &Ground, id: RuleId) -> Wanted {
     wanted
 }
 
-/// Adds the conditions that can rule a path out, nearest the subject first. True if there are any.
-fn add_conditions(ground: &Ground, reach: &Reach, wanted: &mut Wanted) -> bool {
+/// Adds the conditions that can rule a path out, nearest the subject first.
+fn add_conditions(ground: &Ground, reach: &Reach, wanted: &mut Wanted) {
     let flow = ground.flow;
     let offers = addresses(flow).filter(|(_, op)| {
         reach.breaches.is_empty() && (!steps::offered(op).is_empty() || matches!(op, Op::Call(_)))
@@ -105,7 +106,6 @@ fn add_conditions(ground: &Ground, reach: &Reach, wanted: &mut Wanted) -> bool {
             wanted.formula(formula);
         }
     }
-    !conditions.is_empty()
 }
 
 struct Breaking<'a> {
@@ -146,7 +146,8 @@ fn refute(ground: &Ground, explorer: &Explorer, id: RuleId, reach: &Reach) -> Re
     let distances =
         [reach.distances(breaches(), |node| reach.unmet[node]), reach.distances(breaches(), |_| true)];
     let guide = Breaking { ground, id, distances };
-    let moves = explorer.shortest(&guide)?;
+    // What the model can break is at best guarded, so there is less to lose by stopping early.
+    let moves = explorer.shortest(&guide, if reach.refuses_model { 2 } else { 32 })?;
     let transcript = Transcript::play(flow, &moves, Some(&guide));
     let name = &flow[id].name;
     // It is played again from the start, so that what is shown is what the engine does.

@@ -118,16 +118,33 @@ pub struct Analysis<'s> {
     /// By actor: whether it can be left with no thread, which in a task finishes it.
     pub idles: Vec<bool>,
     ended: Vec<Pc>,
+    /// The entry of the thread that alone comes to the rule's subject, if it starts at most once.
+    pub counter: Option<Pc>,
 }
 
-/// See [`Interference::new`] for `wary`.
-pub fn analyse(slice: &Slice, wary: bool) -> Reach {
+fn sole_counter(slice: &Slice) -> Option<Pc> {
+    let (flow, shape, subject) = (slice.ground.flow, &slice.ground.shape, slice.subject()?.subject);
+    let is_site = |(pc, op): &(Pc, &Op)| match (subject, op) {
+        (Mark::Tool(tool), Op::Call(step)) => step.tool == tool,
+        (Mark::Tool(tool), _) => steps::offered(op).contains(&tool),
+        _ => subject == Mark::Step(*pc),
+    };
+    let threads: BTreeSet<Option<Pc>> = match subject {
+        Mark::Watcher(id) => flow[id].reactions.iter().map(|(_, entry)| Some(*entry)).collect(),
+        Mark::Tool(tool) if steps::is_free(flow, tool) => return None,
+        _ => steps::addresses(flow).filter(is_site).map(|(pc, _)| shape.context(pc).thread).collect(),
+    };
+    threads.first().copied()?.filter(|entry| threads.len() == 1 && shape.once.contains(entry))
+}
+
+/// See [`Interference::new`] for `wary`. What an `earlier` analysis did not reach cannot interfere.
+pub fn analyse(slice: &Slice, wary: bool, earlier: Option<&Reach>) -> Reach {
     let flow = slice.ground.flow;
     let nodes = Node::count(flow);
     let mut analysis = Analysis {
         flow,
         slice,
-        interference: Interference::new(slice, wary),
+        interference: Interference::new(slice, wary, earlier.map(|reach| &reach.reached[..])),
         reach: Reach { unmet: vec![false; nodes], sources: vec![Vec::new(); nodes], ..Reach::default() },
         stores: vec![Stores::default(); nodes],
         targets: vec![Vec::new(); nodes],
@@ -135,6 +152,7 @@ pub fn analyse(slice: &Slice, wary: bool) -> Reach {
         current: Node::Dormant.index(flow),
         idles: steps::actors(flow).map(|actor| super::junctions::idles(slice.ground, actor)).collect(),
         ended: steps::handlers(flow, None, Handler::Ended),
+        counter: sole_counter(slice),
     };
     analysis.start();
     let mut budget = VISITS * nodes;

@@ -428,6 +428,17 @@ impl Logic {
                 test.clone().and(self.formula(flow, then)).or(test.not().and(self.formula(flow, otherwise)))
             }
             _ if let Some(Value::Bool(answer)) = constant(expr) => Formula::Constant(answer),
+            // As when a rule ties an argument to the value that the script passes. It can still fail to be read.
+            Expr::Binary(Operator::Equal, left, right)
+                if left == right && is_path(left) && is_tracked(flow, left) =>
+            {
+                let is_null = Formula::Atom(Atom {
+                    term: self.term(flow, left),
+                    relation: Relation::Is(Value::Null),
+                    lenient: false,
+                });
+                is_null.or(Formula::Constant(true))
+            }
             Expr::Binary(Operator::NotEqual, left, right) => {
                 self.formula(flow, &binary(Operator::Equal, left, right)).not()
             }

@@ -159,7 +159,7 @@ impl Slice<'_> {
 
 impl Interference {
     /// An event may set the variables that nothing else supplies, or with `wary` any that it can.
-    pub fn new(slice: &Slice, wary: bool) -> Self {
+    pub fn new(slice: &Slice, wary: bool, reached: Option<&[bool]>) -> Self {
         let (ground, flow) = (slice.ground, slice.ground.flow);
         let mut all = Self {
             sites: BTreeMap::new(),
@@ -178,7 +178,10 @@ impl Interference {
             all.events.add(&effect);
         }
         let (nothing, mut open) = (slice.nothing(), Vec::new());
-        for (pc, op) in addresses(flow).filter(|(pc, _)| ground.shape.contexts[pc.index()].is_some()) {
+        let is_live = |pc: Pc| {
+            ground.shape.contexts[pc.index()].is_some() && reached.is_none_or(|reached| reached[pc.index()])
+        };
+        for (pc, op) in addresses(flow).filter(|(pc, _)| is_live(*pc)) {
             let effect = slice.effect(pc, false);
             if effect != nothing {
                 all.add(
@@ -296,7 +299,11 @@ impl Site {
             place.is_some_and(|place| during.lanes & lane_bit(shape.lanes[place.index()]) == 0)
         };
         let is_itself = site.thread.is_some() && site.thread == onlooker.thread;
-        if is_itself || is_off(onlooker.owner, site) || is_off(site.owner, onlooker) {
+        let is_its_end = shape.finales_are_final
+            && kind == Onlooker::Thread
+            && onlooker.roles == SCRIPT
+            && site.roles & (SCRIPT | INTERRUPTION) == 0;
+        if is_itself || is_its_end || is_off(onlooker.owner, site) || is_off(site.owner, onlooker) {
             return false;
         }
         if kind == Onlooker::Busy || (self.is_click && site.actor != onlooker.actor && kind != Onlooker::Idle)
@@ -314,10 +321,15 @@ impl Site {
         }
         let spares = |new: &PlaceId| onlooker.owner.is_none_or(|owner| !shape.are_rivals(owner, *new));
         let stays = fate.stays || fate.enters.iter().any(spares);
+        let is_followed = |run: &Context| {
+            (run.thread.is_some() && run.thread == onlooker.thread)
+                || run.owner.zip(onlooker.owner).is_some_and(|(one, other)| shape.are_rivals(one, other))
+                || (kind == Onlooker::Pool && onlooker.owner.is_none() && run.actor.is_some())
+        };
         match (site.actor, onlooker.actor) {
             (Some(actor), Some(other)) if actor == other => stays,
             (Some(actor), Some(other)) => {
-                (stays || fate.leaves) && shape.above[other.index()].contains(&actor)
+                (stays || fate.leaves) && shape.stack.is_above(actor, other, is_followed)
             }
             _ => stays || (fate.leaves && slice.ground.flow.actors.len() > 1),
         }

@@ -1,12 +1,12 @@
 //! Where threads start: the pools of places and actors, and the passing from one actor to another.
 
-use onbook_flow::{ActorId, Focus, Handler, Mark, Op, Pc, PlaceId, Port, ToolId, Trigger, WatcherId};
+use onbook_flow::{ActorId, Handler, Mark, Op, Pc, PlaceId, Port, ToolId, Trigger, WatcherId};
 
 use super::Ground;
 use super::analysis::{Analysis, By, Node};
 use super::interference::Onlooker;
 use super::shape::{Context, SCRIPT};
-use super::store::Store;
+use super::store::{COUNT, Store};
 use crate::steps::{self, actors, addresses};
 
 /// Whether the actor can be left with no thread at all.
@@ -110,6 +110,9 @@ impl Analysis<'_> {
                 if matches!(port, Port::Yes | Port::All | Port::Any | Port::Next) {
                     self.pass(Mark::Watcher(id), &mut store);
                 }
+                if self.counter == Some(*entry) {
+                    store.0[COUNT] = 1;
+                }
                 self.arrive(Mark::Watcher(id), By::Script, None, &mut store);
                 self.flow_to(Node::Step(*entry), store);
             }
@@ -151,7 +154,7 @@ impl Analysis<'_> {
         if let (Some(actor), None) = (actor, handler(Handler::Cancel)) {
             self.flow_to(Node::Cancelled(actor), store.clone());
         }
-        if actor.is_none_or(|actor| flow[actor].focus != Focus::Strict) {
+        if actor.is_none_or(|actor| !self.slice.ground.shape.stack.strict[actor.index()]) {
             self.route(actor, &store);
         }
         Some(store)
@@ -176,13 +179,8 @@ impl Analysis<'_> {
                 self.advance(*run, store);
             }
         }
-        let flow = self.flow;
-        let stands_alone = actor == ActorId(0)
-            || flow[actor].when.is_some()
-            || flow.actors.iter().any(|other| other.next == Some(actor))
-            || flow.code.iter().any(|instruction| instruction.op == Op::Transfer(actor));
-        if stands_alone {
-            self.after_done(flow[actor].next, store);
+        if ground.shape.stack.stands_alone[actor.index()] {
+            self.after_done(self.flow[actor].next, store);
         }
     }
 
@@ -197,7 +195,9 @@ impl Analysis<'_> {
             self.for_each_actor(shape.context(*run), Node::Cancelled, &store);
         }
         let is_open = |next: &ActorId| *next == ActorId(0) || flow[*next].when.is_some();
-        self.after_done(flow[actor].next.filter(is_open), store);
+        if shape.stack.stands_alone[actor.index()] {
+            self.after_done(flow[actor].next.filter(is_open), store);
+        }
     }
 
     fn after_done(&mut self, next: Option<ActorId>, store: Store) {

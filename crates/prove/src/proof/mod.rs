@@ -8,9 +8,11 @@ mod analysis;
 mod formula;
 mod interference;
 mod junctions;
+mod once;
 mod rewinds;
 mod shape;
 mod slice;
+mod stack;
 mod store;
 mod transfer;
 

@@ -2,7 +2,7 @@
 
 use onbook_flow::{Expr, Flow, Op, Pc, Source, VarId};
 
-use super::Shape;
+use super::shape::{Context, Shape};
 use crate::steps::{self, addresses};
 
 pub struct Rewinds {
@@ -83,8 +83,12 @@ impl Rewinds {
             open.for_each(|to| before[to.index()].push(pc));
         }
         let mut undoable = vec![false; flow.code.len()];
+        // No model hears the reply to a secret question, so it corrects nothing, unless another thread asks too.
+        let is_alone =
+            !shape.blocks && flow.watchers.is_empty() && flow.places.iter().all(|place| !place.listed);
+        let is_deaf = |op: &Op| is_alone && matches!(op, Op::Ask(ask) if flow[ask.into].secret);
         let mut open: Vec<Pc> =
-            addresses(flow).filter(|(_, op)| steps::holds(op)).map(|(pc, _)| pc).collect();
+            addresses(flow).filter(|(_, op)| steps::holds(op) && !is_deaf(op)).map(|(pc, _)| pc).collect();
         while let Some(pc) = open.pop() {
             if !std::mem::replace(&mut undoable[pc.index()], true) {
                 open.extend(&before[pc.index()]);
@@ -108,31 +112,45 @@ impl Rewinds {
 
 fn sure_uses(flow: &Flow, shape: &Shape, writes: &[Vec<VarId>], uses: &[Vec<VarId>]) -> Vec<Option<Sure>> {
     // Nothing is sure of a variable that another thread can replace.
-    let mut writers: Vec<Vec<Option<Pc>>> = vec![Vec::new(); flow.variables.len()];
+    let mut writers: Vec<Vec<Context>> = vec![Vec::new(); flow.variables.len()];
     for (pc, _) in addresses(flow) {
         for id in &writes[pc.index()] {
-            let (thread, known) = (shape.context(pc).thread, &mut writers[id.index()]);
-            if known.len() < 2 && !known.contains(&thread) {
-                known.push(thread);
+            let (context, known) = (shape.context(pc), &mut writers[id.index()]);
+            if known.last() != Some(&context) {
+                known.push(context);
             }
         }
     }
     let nothing = Sure(std::array::from_fn(|_| vec![0; flow.variables.len().div_ceil(64)]));
     let mut sure = vec![None; flow.code.len()];
     let mut open = std::collections::BTreeSet::new();
-    for pc in shape.starts.iter().copied() {
+    // A place's entry actions start from what the move to it was sure of.
+    let is_entry = std::collections::BTreeSet::from_iter(flow.places.iter().filter_map(|place| place.entry));
+    let inherits = |pc: &Pc| is_entry.contains(pc) && shape.context(*pc).thread == Some(*pc);
+    let fickle: Vec<VarId> = (0..flow.variables.len())
+        .map(VarId::new)
+        .filter(|id| flow[*id].owner.is_some() || !writers[id.index()].is_empty())
+        .collect();
+    for pc in shape.starts.iter().copied().filter(|pc| !inherits(pc)) {
         sure[pc.index()] = Some(nothing.clone());
         open.insert(pc);
     }
     while let Some(pc) = open.pop_first() {
         let Some(arriving) = sure[pc.index()].clone() else { continue };
         let (op, context) = (&flow[pc].op, shape.context(pc));
-        let is_steady = |id: &VarId| {
+        let is_steady_in = |id: &VarId, context: Context| {
             let is_cleared_by_others = flow[*id].owner.is_some_and(|owner| context.actor != Some(owner));
-            !is_cleared_by_others
-                && writers[id.index()].iter().all(|by| by.is_some() && *by == context.thread)
+            let is_harmless = |by: &Context| {
+                (by.thread.is_some() && by.thread == context.thread)
+                    || by.owner.zip(context.owner).is_some_and(|(one, other)| shape.are_rivals(one, other))
+            };
+            !is_cleared_by_others && writers[id.index()].iter().all(is_harmless)
         };
-        for to in &shape.next[pc.index()] {
+        let is_steady = |id: &VarId| is_steady_in(id, context);
+        let entered = if let Op::Change { enter, .. } = op { &enter[..] } else { &[] };
+        let entries: Vec<Pc> =
+            entered.iter().filter_map(|place| flow[*place].entry).filter(inherits).collect();
+        for to in shape.next[pc.index()].iter().chain(&entries) {
             let mut leaving = arriving.clone();
             let succeeded =
                 shape.next[pc.index()].iter().filter(|other| *other == to).count() == 1 && *to == pc.next();
@@ -155,11 +173,21 @@ fn sure_uses(flow: &Flow, shape: &Shape, writes: &[Vec<VarId>], uses: &[Vec<VarI
                 _ => &[],
             };
             filled.iter().filter(|id| is_steady(id)).for_each(|id| leaving.put(SET, *id, true));
+            if matches!(op, Op::Notify { .. } | Op::Trigger { .. })
+                || (succeeded && matches!(op, Op::Call(step) if flow[step.tool].writes))
+            {
+                let [_, running, pinned] = &mut leaving.0;
+                pinned.iter_mut().zip(running).for_each(|(pinned, running)| *pinned |= *running);
+            }
             if matches!(op, Op::Change { .. } | Op::Run(_)) {
                 leaving.0[RUNNING].fill(0);
             }
             if matches!(op, Op::TakeOver(_)) {
                 leaving = nothing.clone();
+            }
+            let onward = shape.context(*to);
+            for id in fickle.iter().take_while(|_| onward != context).filter(|id| !is_steady_in(id, onward)) {
+                [SET, RUNNING, PINNED].into_iter().for_each(|set| leaving.put(set, *id, false));
             }
             let lost = match &mut sure[to.index()] {
                 Some(known) => known.meet(&leaving),

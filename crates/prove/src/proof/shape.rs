@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use onbook_flow::{ActorId, Flow, Focus, Handler, Handlers, Op, Pc, PlaceId, Trigger};
+use onbook_flow::{ActorId, Flow, Handler, Handlers, Op, Pc, PlaceId, Trigger};
 
+use super::stack::Stack;
 use crate::steps::{self, actors, addresses};
 
 pub const SCRIPT: u8 = 1;
@@ -53,8 +54,7 @@ pub struct Shape {
     pub lanes: Vec<usize>,
     /// No step turns on two places of one lane at once.
     pub exclusive: bool,
-    /// By actor: those that can be current while it is interrupted or runs another.
-    pub above: Vec<BTreeSet<ActorId>>,
+    pub stack: Stack,
     /// By actor: the steps that run it.
     pub runs: Vec<Vec<Pc>>,
     /// A change of a variable or place can set off a reaction between two instructions.
@@ -63,6 +63,10 @@ pub struct Shape {
     pub blocks: bool,
     /// The session can go on for a while after a failure.
     pub outlives_failure: bool,
+    /// The entries of threads that start at most once in a session.
+    pub once: BTreeSet<Pc>,
+    /// A handler that gives the script up is sure to be the end of every thread of the script's.
+    pub finales_are_final: bool,
 }
 
 /// Lanes past the width of a word share its last bit.
@@ -152,22 +156,29 @@ impl Shape {
             contexts: vec![None; flow.code.len()],
             lanes,
             exclusive,
-            above: Vec::new(),
+            stack: Stack::default(),
             runs,
             has_watches: flow.watchers.iter().any(is_watching),
             blocks: flow.actors.len() > 1,
             outlives_failure: false,
+            once: BTreeSet::new(),
+            finales_are_final: flow.actors.len() == 1,
         };
-        let roots = roots(flow);
+        let mut roots = roots(flow);
         shape.link(flow, &roots);
+        shape.once = super::once::entries(flow, &shape, &roots);
+        for (entry, context) in roots.iter_mut().filter(|(entry, _)| shape.once.contains(entry)) {
+            context.thread = Some(*entry);
+        }
         shape.spread(flow, roots);
-        shape.stack_actors(flow);
+        shape.stack = Stack::new(flow, &shape);
         for (pc, op) in addresses(flow) {
             let roles = shape.contexts[pc.index()].map_or(0, |context| context.roles);
             let goes_on =
                 matches!(op, Op::TakeOver(_) | Op::Run(_) | Op::Transfer(_) | Op::Done | Op::Change { .. });
             let parks =
                 matches!(op, Op::Escalate { .. }) || matches!(op, Op::Call(step) if flow[step.tool].writes);
+            shape.finales_are_final &= roles & (CANCEL | LAST_WORD) == 0 || !matches!(op, Op::Change { .. });
             shape.blocks |= roles & INTERRUPTION != 0 && steps::holds(op);
             shape.outlives_failure |= roles & LAST_WORD != 0 && (goes_on || parks || steps::holds(op));
         }
@@ -311,42 +322,5 @@ impl Shape {
             opens.iter_mut().filter(|lanes| **lanes >> through & 1 == 1).for_each(|lanes| *lanes |= further);
         }
         opens
-    }
-
-    fn stack_actors(&mut self, flow: &Flow) {
-        let mut leads: Vec<Vec<ActorId>> =
-            flow.actors.iter().map(|actor| Vec::from_iter(actor.next)).collect();
-        let mut callees = vec![Vec::new(); flow.actors.len()];
-        for (pc, op) in addresses(flow) {
-            let (Op::Run(to) | Op::Transfer(to)) = op else { continue };
-            for from in actors(flow).filter(|from| self.context(pc).actor.is_none_or(|actor| actor == *from))
-            {
-                leads[from.index()].push(*to);
-                if matches!(op, Op::Run(_)) {
-                    callees[from.index()].push(*to);
-                    // An actor that is resumed brings along the one that ran it.
-                    leads[to.index()].push(from);
-                }
-            }
-        }
-        let above = |actor: ActorId| {
-            let mut open = callees[actor.index()].clone();
-            let is_chained = !open.is_empty() || !self.runs[actor.index()].is_empty();
-            let stays = match flow[actor].focus {
-                Focus::Strict => false,
-                Focus::Persistent => true,
-                Focus::Flexible => is_chained,
-            };
-            let is_routable = |other: &ActorId| stays && *other != actor && flow[*other].when.is_some();
-            open.extend(actors(flow).filter(is_routable));
-            let mut found = BTreeSet::new();
-            while let Some(other) = open.pop() {
-                if other != actor && found.insert(other) {
-                    open.extend(&leads[other.index()]);
-                }
-            }
-            found
-        };
-        self.above = actors(flow).map(above).collect();
     }
 }

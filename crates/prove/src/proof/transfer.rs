@@ -8,7 +8,7 @@ use onbook_flow::{
 use super::analysis::{Analysis, By, Node, is_fallible};
 use super::interference::Onlooker;
 use super::shape::{CANCEL, Context, LAST_WORD, SCRIPT};
-use super::store::Store;
+use super::store::{COUNT, Store};
 use crate::steps;
 
 impl Analysis<'_> {
@@ -22,6 +22,21 @@ impl Analysis<'_> {
             self.pass(Mark::Step(pc), &mut store);
         }
         self.take(pc, port, to, store);
+    }
+
+    /// The words that answer a question can also start something that the thread then has to wait for: a reaction
+    /// that runs an actor, or, unless they are a yes, a handler.
+    fn settle(&mut self, pc: Pc, port: Port, to: Pc, mut store: Store) -> Option<()> {
+        let (shape, context) = (&self.slice.ground.shape, self.context(pc));
+        if matches!(port, Port::Next | Port::Yes) {
+            self.pass(Mark::Step(pc), &mut store);
+        }
+        let is_displaced = !self.flow.watchers.is_empty() && shape.runs.iter().any(|runs| !runs.is_empty());
+        if is_displaced || (shape.blocks && port != Port::Yes) {
+            store = self.pause(context, store)?;
+        }
+        self.take(pc, port, to, store);
+        None
     }
 
     fn take(&mut self, pc: Pc, port: Port, to: Pc, store: Store) {
@@ -58,6 +73,9 @@ impl Analysis<'_> {
     fn try_execute(&mut self, pc: Pc, mut store: Store) -> Option<()> {
         let (slice, flow, context, next) = (self.slice, self.flow, self.context(pc), pc.next());
         let (op, tests) = (&flow[pc].op, &slice.ground.logic.tests[pc.index()]);
+        if self.counter == Some(pc) && !matches!(slice.subject()?.subject, Mark::Watcher(_)) {
+            store.0[COUNT] = 1;
+        }
         if slice.ground.rewinds.targets[pc.index()] {
             self.interference.ahead[pc.index()].iter().for_each(|ahead| store.add(ahead));
             store = self.pause(context, store)?;
@@ -82,7 +100,7 @@ impl Analysis<'_> {
                             .chain(&answered)
                             .for_each(|store| self.fail_step(pc, Some(to), store));
                     } else if let Some(store) = &answered {
-                        self.leave(pc, port, to, store.clone());
+                        self.settle(pc, port, to, store.clone());
                     }
                 }
             }
@@ -241,8 +259,7 @@ impl Analysis<'_> {
         if ask.optional {
             self.take(pc, Port::Next, pc.next(), store.clone());
         }
-        self.leave(pc, Port::Next, pc.next(), slice.when_set(&store, ask.into)?);
-        None
+        self.settle(pc, Port::Next, pc.next(), slice.when_set(&store, ask.into)?)
     }
 
     /// The store at any time while the model has its rounds. The script cannot go on without the `needed` tools.

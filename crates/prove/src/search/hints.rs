@@ -93,7 +93,7 @@ pub fn hints(flow: &Flow, clock: &Inspector) -> Vec<Hint> {
     for _ in 0..2 {
         for (index, variable) in flow.variables.iter().enumerate() {
             let Some(options) = &variable.options else { continue };
-            reader.locals.push(reader.hints[index].clone());
+            reader.locals.push(if options.several { Hint::default() } else { reader.hints[index].clone() });
             options.label.iter().for_each(|label| reader.wording(label));
             let item = reader.locals.pop().unwrap_or_default();
             reader.read(
@@ -224,6 +224,7 @@ impl Reader<'_> {
         };
         for (side, other, is_left) in [(left, right, true), (right, left, false)] {
             let hint = match (operator, self.constant(other)) {
+                (Add, _) if wanted.item.is_some() => wanted.clone(),
                 (And | Or, _) => among(vec![Value::Bool(true)]),
                 (In, Some(Value::List(options))) if is_left => among(options),
                 (In, item) if !is_left => Hint::list_of(among(Vec::from_iter(item))),
@@ -246,7 +247,8 @@ impl Reader<'_> {
                     among([&wanted.constants[..], &numbers(&[2])].concat())
                 }
                 (_, Some(constant)) => among(vec![constant]),
-                (Equal | NotEqual | In, None) => among(Vec::new()),
+                // Two things that are compared start out the same.
+                (Equal | NotEqual | In, None) => among(vec![Value::text(super::samples::CODES[0])]),
                 (_, None) => among(numbers(&[10, 5000])),
             };
             self.read(side, &hint);

@@ -15,6 +15,7 @@ use super::hints::Hint;
 /// Every combination of parts is tried up to this many, and past it one part at a time.
 const COMBINATIONS: usize = 32;
 const LONGEST_LIST: usize = 100;
+pub const CODES: [&str; 2] = ["A-1001", "B-2002"];
 
 pub struct Sampler {
     pub today: Date,
@@ -149,10 +150,13 @@ impl Sampler {
             values
         };
         let mut rows = combinations(&fields.iter().map(part).collect::<Vec<_>>());
-        // One that differs throughout, to stand beside the first in a list.
-        let other = fields
-            .iter()
-            .map(|(name, ty, _)| self.values(name, ty, hint_of(name)).into_iter().take(2).last());
+        // One to stand beside the first in a list: unlike it, and yet as likely to pass a filter.
+        let other = fields.iter().map(|(name, ty, _)| {
+            self.values(name, ty, hint_of(name))
+                .into_iter()
+                .take(if **ty == Type::YesNo { 1 } else { 2 })
+                .last()
+        });
         rows.extend(other.collect::<Option<Vec<_>>>().filter(|other| !rows.contains(other)));
         let object = |row: Vec<Value>| {
             let members = fields.iter().map(|(name, ..)| (*name).to_owned()).zip(row);
@@ -211,7 +215,7 @@ impl Sampler {
             {
                 Vec::new()
             }
-            Type::Text | Type::Dynamic if is_code => texts(&["A-1001", "B-2002"]),
+            Type::Text | Type::Dynamic if is_code => texts(&CODES),
             Type::Text | Type::Dynamic if words.ends_with("name") && *ty == Type::Text => {
                 texts(&["Dana", "Sam"])
             }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::answers::PLACEHOLDER;
 use super::world::{REFUSAL, Result, START, Speech};
-use super::{Choice, Guide, Happened, Move, SECRET, World, yaml};
+use super::{Aim, Choice, Guide, Happened, Move, SECRET, World, yaml};
 
 /// Words, a tool call, or something else that happens in a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,6 +41,8 @@ struct Turn {
     called: Vec<Json>,
     offered: Option<Vec<String>>,
     graded: BTreeSet<String>,
+    /// The variable that the user gave an invalid value for.
+    refused: Option<VarId>,
 }
 
 fn object<const N: usize>(entries: [(&str, Option<Json>); N]) -> JsonObject {
@@ -70,7 +72,10 @@ impl Transcript {
     /// The conversation stops at the guide's goal. The test goes on to the end.
     pub fn play(flow: &Flow, choices: &[Choice], guide: Option<&dyn Guide>) -> Self {
         let (mut transcript, mut world, mut turn) = (Self::default(), World::new(), Turn::default());
-        for (index, Choice { next, .. }) in choices.iter().enumerate() {
+        for (index, Choice { next, aim, .. }) in choices.iter().enumerate() {
+            if let Some(Aim::Invalid(id, _)) = aim {
+                turn.refused = Some(*id);
+            }
             transcript.note_move(flow, &world, next, &mut turn);
             let Some(happened) = world.play(flow, next) else { break };
             let is_goal = guide.is_some_and(|guide| guide.is_goal(&happened.trace, &world.inspect(flow)));
@@ -275,6 +280,12 @@ impl Turn {
             ("said", if is_silent && is_own { Some(json!([])) } else { filled(&self.said) }),
             ("called", (has_calls && is_own).then(|| json!(self.called))),
             ("sent", filled(&self.sent)),
+            (
+                "vars",
+                self.refused
+                    .filter(|id| is_live && session.value(*id).is_none())
+                    .map(|id| json!({&flow[id].name: null})),
+            ),
             ("graded", filled(&self.graded)),
             ("hidden", filled(secrets.filter(|_| is_last && is_own).collect::<BTreeSet<_>>())),
             (

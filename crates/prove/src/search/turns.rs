@@ -318,7 +318,10 @@ impl Menu<'_> {
     /// The valid values of a variable, and then the others.
     fn values(&self, id: VarId) -> (Vec<Value>, Vec<Value>) {
         match &self.explorer.flow[id].options {
-            Some(options) if let Some(Value::List(items)) = self.session.evaluate(&options.list) => items,
+            Some(options) if let Some(Value::List(items)) = self.session.evaluate(&options.list) => {
+                let answer = |item| if options.several { Value::List(vec![item]) } else { item };
+                items.into_iter().map(answer).collect()
+            }
             _ => self.explorer.values(id).to_vec(),
         }
         .into_iter()
@@ -338,7 +341,12 @@ impl Menu<'_> {
             keyed: finish.is_some(),
             ..menu.giving(id, value, |words| words.chars().chain(finish).collect())
         };
-        let tried = if self.explorer.stock().watched[id.index()] { usize::MAX } else { 1 };
+        // Asked again, it may be given anew.
+        let tried = if self.explorer.stock().watched[id.index()] {
+            usize::MAX
+        } else {
+            1 + usize::from(self.session.session().value(id).is_some())
+        };
         for (index, value) in valid.iter().take(tried).enumerate() {
             self.say(speech(self, value), oddity + u32::from(index > 0), None);
         }

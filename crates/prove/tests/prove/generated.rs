@@ -28,7 +28,11 @@ fn every_branch_of_every_example_is_taken() {
 
 #[test]
 fn every_reachable_branch_of_the_corpus_is_taken() {
-    let (missed, branches) = missed("crates/verify/tests/corpus");
+    let (mut missed, branches) = missed("crates/verify/tests/corpus");
+    // These cases cover every option, and no reply to a secret question is ever graded.
+    let unreachable =
+        ["act: `switch: task`: else", "call: `switch: task`: else", "secret-loop: `upset`: yes"];
+    missed.retain(|branch| !unreachable.contains(&branch.as_str()));
     assert!(missed.is_empty() && branches > 100, "{missed:#?}");
 }
 

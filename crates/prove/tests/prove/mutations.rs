@@ -105,12 +105,11 @@ fn every_removed_guard_is_noticed() {
         assert!(run_in(&folder, &tests).passed(), "the tests fail with nothing removed");
         for (what, mutant) in mutants(&agent, agent["name"].as_str().unwrap()) {
             fs::write(folder.join("agent.yaml"), mutant.to_string()).unwrap();
-            if onbook_lang::compile(&folder).flow.is_none_or(|flow| prove(&flow).is_broken()) {
-                by_check += 1;
-            } else if run_in(&folder, &tests).passed() {
-                unnoticed.push(what);
-            } else {
-                by_tests += 1;
+            match onbook_lang::compile(&folder).flow {
+                None => by_check += 1,
+                Some(_) if !run_in(&folder, &tests).passed() => by_tests += 1,
+                Some(flow) if prove(&flow).is_broken() => by_check += 1,
+                Some(_) => unnoticed.push(what),
             }
         }
     }

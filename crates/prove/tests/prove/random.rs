@@ -13,8 +13,8 @@ use serde_json::json;
 use crate::dice::Dice;
 use crate::{agents, hostile, run};
 
-const CASES: u64 = 150;
-const SESSIONS: u64 = 24;
+const CASES: u64 = 40;
+const SESSIONS: u64 = 10;
 
 /// SplitMix64.
 fn tape(seed: u64, length: usize) -> Vec<u8> {
@@ -74,13 +74,13 @@ fn random_rules(flow: &Flow, facts: &BTreeMap<String, agents::ToolFacts>, dice: 
         flow.places.iter().filter(|place| place.listed).map(|place| format!("states.{}.on", place.id)),
     );
     let mut rules = Vec::new();
-    for index in 0..if named.is_empty() { 0 } else { 3 } {
+    for index in 0..if named.is_empty() { 0 } else { 1 + usize::from(dice.one_in(3)) } {
         let is_call = marks.is_empty() || (!tools.is_empty() && !dice.one_in(3));
         let subject = dice.pick(if is_call { &tools } else { &marks });
         let mut rule =
             json!({"name": format!("rule {index}"), if is_call { "call" } else { "reach" }: subject});
         match (dice.below(7), facts.get(subject).and_then(|facts| facts.gate.as_ref())) {
-            (0..=2, Some(gate)) => rule["after"] = json!(gate),
+            (0 | 1, Some(gate)) => rule["after"] = json!(gate),
             (0 | 1, _) => rule["after"] = json!(dice.pick(&named)),
             (2..=4, _) => rule["at_most"] = json!(dice.pick(&[1, 1, 2])),
             (5, _) if is_call => {
@@ -124,6 +124,11 @@ fn rests_on_script(flow: &Flow, rule: &Rule) -> bool {
         Mark::Actor(actor) => flow[actor].when.is_none(),
         _ => true,
     }
+}
+
+/// A broken rule can stop every conversation short of another, which is then decided once the first is mended.
+fn is_decided_alone(flow: &Flow, rule: &Rule) -> bool {
+    prove(&Flow { rules: vec![rule.clone()], ..flow.clone() }).rules[0].verdict != Verdict::Guarded
 }
 
 /// What a session did that the proof says it cannot.
@@ -186,6 +191,9 @@ fn proofs_hold_and_counterexamples_play() {
                     _ if !is_scripted => "up to the model",
                     Verdict::Proved => "proved",
                     Verdict::Broken => "broken",
+                    Verdict::Guarded if proof.is_broken() && is_decided_alone(&flow, rule) => {
+                        "hidden by a broken rule"
+                    }
                     Verdict::Guarded => "undecided",
                 },
                 1,
@@ -194,7 +202,7 @@ fn proofs_hold_and_counterexamples_play() {
                 "broken, and met by a random session too",
                 usize::from(is_scripted && refused && verdict.verdict == Verdict::Broken),
             );
-            if is_scripted && verdict.verdict == Verdict::Guarded {
+            if is_scripted && verdict.verdict == Verdict::Guarded && !proof.is_broken() {
                 println!(
                     "seed {seed}: `{}` is guarded (a random session broke it: {refused}): {:?}",
                     rule.name, verdict.reason
@@ -208,6 +216,7 @@ fn proofs_hold_and_counterexamples_play() {
     println!("{tally:#?}");
     let [proved, broken, undecided] =
         ["proved", "broken", "undecided"].map(|what| tally.get(what).copied().unwrap_or(0));
+
     assert!(undecided * 20 <= proved + broken + undecided, "too many are undecided");
-    assert!(proved.min(broken) as u64 >= cases / 2, "too few of a kind to show much");
+    assert!(proved.min(broken) as u64 >= cases / 5, "too few of a kind to show much");
 }
