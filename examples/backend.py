@@ -1,4 +1,4 @@
-"""Stands in for the examples' services: bank, claims, finance, records and shop.
+"""Stands in for the examples' services: bank, claims, finance, records, shop and tables.
 
 It listens on loopback, prints its port, and keeps everything in memory.
 GET /writes lists every POST that it has received.
@@ -48,6 +48,7 @@ HANDBOOK = [
 # For each path: the fields that it needs, and the name and prefix of its receipt.
 WRITES = {
     "/appointments": (["patient", "day"], "id", "A"),
+    "/bookings": (["guests", "day"], "reference", "B"),
     "/claims": (["policy", "date", "cause", "damage"], "number", "C"),
     "/payments": (["payee", "amount", "pin"], "reference", "R"),
     "/queries": (["invoice", "question"], "id", "Q"),

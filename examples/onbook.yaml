@@ -6,3 +6,4 @@ connections:
   finance: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
   shop: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
   records: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}
+  tables: {kind: http, base_url: "${BACKEND_URL:-http://127.0.0.1:8970}"}

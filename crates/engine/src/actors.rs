@@ -265,6 +265,21 @@ impl Machine<'_> {
         }
     }
 
+    /// A free-form actor has no task to stop, so a request to stop is about the one that it interrupted.
+    pub fn return_to_interrupted(&mut self) {
+        let chain = self.current_chain();
+        let ([.., interrupted], [current]) = self.session.frames.split_at(chain.start) else { return };
+        let (interrupted, current) = (&self.flow[interrupted.actor], &self.flow[current.actor]);
+        let has_own_way = current.handlers.built_in.contains_key(&onbook_flow::Handler::Cancel);
+        if interrupted.entry.is_some()
+            && current.entry.is_none()
+            && !has_own_way
+            && !self.session.is_winding_up()
+        {
+            self.drop_frames(chain, true);
+        }
+    }
+
     /// The user has asked to stop.
     pub fn cancel_actor(&mut self) {
         let chain = self.current_chain();

@@ -30,7 +30,7 @@ impl Machine<'_> {
         }
         if !allowed {
             self.trace.push(Trace::TooLate(variable));
-            self.session.turn.too_late = true;
+            self.session.turn.too_late.push(variable);
             return;
         }
 
@@ -40,6 +40,7 @@ impl Machine<'_> {
         threads.sort();
         threads.dedup();
         threads.into_iter().for_each(|thread| self.rewind(thread, variable));
+        self.session.threads.iter_mut().for_each(|thread| thread.trail.amend(variable, &supposed.1));
         self.assign(variable, supposed.1, Origin::User);
         // The earlier tests hold for the new value too, and a further correction must pass them again.
         self.session.slots.entry(variable).and_modify(|slot| {

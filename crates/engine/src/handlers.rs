@@ -158,12 +158,22 @@ impl<'a> Machine<'a> {
     }
 
     pub fn too_late(&mut self) {
+        // A reaction may have begun the task again, and be about to ask for that very value.
+        let asked = self.session.floor().and_then(|thread| thread.ask(self.flow)).map(|ask| ask.into);
+        if self.session.is_winding_up()
+            || self.session.turn.too_late.iter().all(|variable| Some(*variable) == asked)
+        {
+            return;
+        }
         if !self.run_handler(Handler::TooLate, Role::Interruption) {
             self.say_line(Line::TooLate);
         }
     }
 
     pub fn obey(&mut self, intent: &UserIntent) {
+        if *intent == UserIntent::Cancel {
+            self.return_to_interrupted();
+        }
         match intent {
             UserIntent::Human if !self.run_handler(Handler::Human, Role::Interruption) => {
                 self.spawn(Role::Escalation, Pc::default());

@@ -2,7 +2,7 @@
 
 use onbook_flow::model::{Message, Understanding};
 use onbook_flow::{
-    Agreement, AskMode, Effect, Handler, Line, Op, Reading, Type, UserIntent, Value, VarId, Wording,
+    Agreement, AskMode, Effect, Handler, Op, Reading, Type, UserIntent, Value, VarId, Wording,
 };
 use onbook_words::Wanted;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ impl Machine<'_> {
             words
         };
 
-        let text = if secret { HIDDEN.to_owned() } else { self.session.secrets.redact(words.to_owned()) };
+        let text = if secret { HIDDEN.to_owned() } else { self.redact_words(words) };
         self.effects.push(Effect::Heard(text.clone()));
         if !early {
             self.session.prompted = None;
@@ -154,11 +154,14 @@ impl Machine<'_> {
                     })
                 }
             };
-            if verdict != Verdict::Nothing {
-                return Some(Sure::Value(verdict));
+            match verdict {
+                Verdict::Nothing => {}
+                // Offering the readings would say the secret aloud.
+                Verdict::Ambiguous(_) | Verdict::Half(_) if self.flow[variable].secret => {}
+                verdict => return Some(Sure::Value(verdict)),
             }
-        } else if let Some(question) = question {
-            let spoken = question.spoken.unwrap_or_default();
+        } else if let Some(question) = &question {
+            let spoken = question.spoken.clone().unwrap_or_default();
             let read = || match authored_answer(&self.flow.wording, words, &locale) {
                 Some(true) => Agreement::Yes,
                 Some(false) => Agreement::No,
@@ -173,16 +176,21 @@ impl Machine<'_> {
         if let Some(intent) = self.tape.intent(|| onbook_words::plain_intent(words, &locale)) {
             return Some(Sure::Intent(intent));
         }
-        let variable = asked.filter(|_| unaided)?;
-        Some(Sure::Value(
-            match self.parse(variable, |ty, setting| onbook_words::read_unaided(words, ty, setting)) {
-                // Offering the readings would say the secret aloud.
-                Verdict::Ambiguous(_) if self.flow[variable].secret => {
-                    Verdict::Invalid(self.line(Line::NotCaught))
-                }
-                verdict => verdict,
-            },
-        ))
+        let variable = asked?;
+        let optional = floor.and_then(|id| self.thread(id).ask(self.flow)).is_some_and(|ask| ask.optional);
+        if optional && self.tape.agreement(|| onbook_words::agreement(words, "", &locale)) == Agreement::No {
+            return Some(Sure::Intent(UserIntent::Decline));
+        }
+        if self.flow[variable].secret {
+            return Some(self.read_secret(
+                variable,
+                words,
+                &question.and_then(|question| question.spoken).unwrap_or_default(),
+            ));
+        }
+        unaided.then(|| {
+            Sure::Value(self.parse(variable, |ty, setting| onbook_words::read_unaided(words, ty, setting)))
+        })
     }
 
     /// What a model would report, when the parsers account for every word: "two tickets for Friday", "no, make it

@@ -1,7 +1,7 @@
 //! Yes-or-no questions for the model, and finding those that can share a turn's one understanding call.
 
 use onbook_flow::model::{Answer, Understanding};
-use onbook_flow::{ActorId, Op, Pc, Template, Trigger, Value, VarId, WatcherId};
+use onbook_flow::{ActorId, Expr, Op, Pc, Template, Trigger, Value, VarId, WatcherId};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Pending};
@@ -100,6 +100,26 @@ impl Machine<'_> {
             .chain(starts_when)
             .map(|(subject, text)| self.worded_judgment(subject, text))
             .collect()
+    }
+
+    /// The variables that the script can go on from here to clear, or to ask for `again`.
+    pub fn asked_again_after(&self, from: Pc) -> Vec<VarId> {
+        let (mut seen, mut ahead, mut asked) = (std::collections::BTreeSet::new(), vec![from], Vec::new());
+        while let Some(pc) = ahead.pop().filter(|_| seen.len() < LOOKAHEAD) {
+            let op = &self.flow[pc].op;
+            if seen.insert(pc) {
+                match op {
+                    Op::Ask(ask) if ask.again => asked.push(ask.into),
+                    Op::Set(values) => {
+                        let cleared = values.iter().filter(|(_, value)| *value == Expr::Literal(Value::Null));
+                        asked.extend(cleared.map(|(variable, _)| *variable));
+                    }
+                    _ => {}
+                }
+                ahead.extend(op.exits(pc).into_iter().map(|(_, to)| to));
+            }
+        }
+        asked
     }
 
     /// Adds each judgment that the script can reach before its next question, tool call or reply.

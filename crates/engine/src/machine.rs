@@ -42,6 +42,7 @@ pub enum Task {
     /// Takes in this turn's evaluations, together with the watches.
     Grade(Vec<(WatcherId, Answer)>),
     React(WatcherId, Port),
+    TooLate,
     Obey(UserIntent),
     AnswerAside(ThreadId),
     Settle {
@@ -113,7 +114,10 @@ pub struct Turn {
     /// The user's words settled the open question.
     pub settled: bool,
     pub outage: bool,
-    pub too_late: bool,
+    /// The variables whose correction was refused.
+    pub too_late: Vec<VarId>,
+    /// What the user said was met by an evaluation's reaction.
+    pub reacted: bool,
     pub instructions: usize,
     pub rounds: usize,
     /// Judgments made ahead of need, good until a tool or the model next acts.
@@ -286,11 +290,12 @@ impl<'a> Machine<'a> {
             }
             Task::Correct(variable, value) => self.correct(variable, value),
             Task::Grade(answers) => {
-                if self.session.turn.too_late {
-                    self.too_late();
+                if !self.session.turn.too_late.is_empty() {
+                    self.session.agenda.push_front(Task::TooLate);
                 }
                 self.grade(&answers);
             }
+            Task::TooLate => self.too_late(),
             Task::React(watcher, port) => self.react(watcher, port),
             Task::Obey(intent) => self.obey(&intent),
             Task::AnswerAside(asker) => {
@@ -301,8 +306,12 @@ impl<'a> Machine<'a> {
             Task::Settle { thread, question, how } => self.settle(thread, question, how),
             Task::TestDone(actor) => self.test_done(actor),
             Task::Route(actor) => self.route(actor),
-            Task::HandBack(id) => match self.session.find_thread(id).map(|thread| thread.role.interrupts()) {
-                // A handler gives the floor back to the open question. A script that escalated has ended.
+            Task::HandBack(id) => match self
+                .session
+                .find_thread(id)
+                .map(|thread| thread.role.interrupts() || self.is_in_a_state())
+            {
+                // A handler gives the floor back, and a state goes on watching. Any other script has ended.
                 Some(true) => self.finish_thread(id),
                 Some(false) => self.done(id),
                 None => {}
@@ -325,9 +334,7 @@ impl<'a> Machine<'a> {
         if let Some(floor) = self.session.floor() {
             return self.prompt(floor.id);
         }
-        let session = &*self.session;
-        let parked = self.is_parked();
-        let in_a_state = session.places.iter().any(|place| self.flow[*place].listed);
+        let (parked, in_a_state) = (self.is_parked(), self.is_in_a_state());
         if std::mem::take(&mut self.session.turn.owes_reply)
             && (!parked || !self.session.turn.settled || in_a_state)
         {
@@ -335,6 +342,11 @@ impl<'a> Machine<'a> {
             return true;
         }
         self.session.current_threads().next().is_none() && self.move_on()
+    }
+
+    fn is_in_a_state(&self) -> bool {
+        let mut places = self.session.places.iter().map(|place| &self.flow[*place]);
+        places.any(|place| place.listed && Some(place.actor) == self.session.current_actor())
     }
 
     fn is_parked(&self) -> bool {

@@ -26,6 +26,8 @@ pub struct Question {
     /// Readings of an ambiguous reply, for the user to choose between.
     pub offered: Vec<Value>,
     pub keyed: String,
+    /// The day or the time of a datetime, while the other is asked for.
+    pub half: Option<Value>,
     pub stage: Stage,
 }
 
@@ -45,7 +47,12 @@ pub enum Settlement {
     No,
     WontSay,
     Miss(String),
+    /// A miss, unless the message turns out to have set off a reaction.
+    Unanswered(String),
     Ambiguous(Vec<Value>),
+    Half(Value),
+    /// A `confirm` is answered with a change that has several readings.
+    Unsure(VarId, Vec<Value>),
     /// Moves a declined `confirm` along, at no cost.
     Stage(Stage),
 }
@@ -61,17 +68,21 @@ impl Machine<'_> {
         reads.retain(|read| *read != ask.into);
         self.note_uses(id, &reads, None);
 
+        let earlier = self.earlier_answer(id, ask);
+        let retraced = earlier.is_some();
+        if let Some(value) = earlier.filter(|value| self.session.value(ask.into) != Some(value)) {
+            self.assign(ask.into, value, Origin::User);
+        }
         let was_set = self.is_set(ask.into);
         let kept = self.keep_if_valid(ask.into);
-        let retraced = self.thread_mut(id).trail.was_answered(pc);
         if kept && (retraced || self.is_answered(pc, ask)) {
             self.trace.push(Trace::AlreadyAnswered(pc));
             if retraced {
-                self.thread_mut(id).trail.note_answer(pc);
+                self.note_answer(id, ask);
             }
             self.go_by(id, ask);
         } else if retraced && !was_set && ask.optional {
-            self.skip(id);
+            self.skip(id, ask);
         } else if self.spoken_type(ask.into)? == Type::Choice(Vec::new()) {
             return Err(Fault::new("options", format!("`{}` has no options to choose from", variable.name))
                 .or_step(ask.failed));
@@ -96,12 +107,12 @@ impl Machine<'_> {
     }
 
     /// Goes on without an answer, which no rule takes for one.
-    fn skip(&mut self, id: ThreadId) {
+    fn skip(&mut self, id: ThreadId, ask: &Ask) {
+        self.note_answer(id, ask);
         let pc = self.pc(id);
         self.trace.push(Trace::Took(pc, Port::Next));
         let thread = self.thread_mut(id);
         thread.trail.note_leaving(pc);
-        thread.trail.note_answer(pc);
         thread.go_to(pc.next());
     }
 
@@ -180,6 +191,8 @@ impl Machine<'_> {
             return Ok((None, self.line_among(Line::Which, &labels)));
         }
         let text = match (question.stage, thread.op(self.flow)) {
+            _ if matches!(question.half, Some(Value::Date(_))) => self.line(Line::WhatTime),
+            _ if question.half.is_some() => self.line(Line::WhichDay),
             (Stage::WhatToChange, _) => self.line(Line::WhatToChange),
             (Stage::Changing(variable), _) => {
                 match self.flow[variable].asked_at.map(|pc| &self.flow[pc].op) {
@@ -217,7 +230,7 @@ impl Machine<'_> {
         self.session.agenda.push_front(Task::Run(id));
         match (how, op) {
             (Settlement::Filled, Op::Ask(ask)) if self.is_set(ask.into) => self.go_by(id, ask),
-            (Settlement::WontSay, Op::Ask(ask)) if ask.optional => self.skip(id),
+            (Settlement::WontSay, Op::Ask(ask)) if ask.optional => self.skip(id, ask),
             (Settlement::Yes, Op::Confirm(_)) => self.leave(id, Port::Yes, pc.next()),
             (Settlement::No, Op::Confirm(confirm)) => match confirm.declined {
                 Some(declined) => self.leave(id, Port::Declined, declined),
@@ -227,7 +240,23 @@ impl Machine<'_> {
             (Settlement::No | Settlement::WontSay, Op::Consent { .. }) => self.consent(id, wording, false),
             (Settlement::Stage(stage), _) => return self.set_stage(id, stage),
             (Settlement::WontSay, _) => return self.miss(id, self.line(Line::Needed), Vec::new()),
-            (Settlement::Miss(complaint), _) => return self.miss(id, complaint, Vec::new()),
+            (Settlement::Unanswered(_), _) if self.session.turn.reacted => return,
+            (Settlement::Miss(complaint) | Settlement::Unanswered(complaint), _) => {
+                return self.miss(id, complaint, Vec::new());
+            }
+            (Settlement::Half(half), _) => {
+                return self
+                    .question_mut(id)
+                    .into_iter()
+                    .for_each(|question| question.half = Some(half.clone()));
+            }
+            (Settlement::Unsure(variable, readings), _) => {
+                self.set_stage(id, Stage::Changing(variable));
+                return self
+                    .question_mut(id)
+                    .into_iter()
+                    .for_each(|question| question.offered.clone_from(&readings));
+            }
             (Settlement::Ambiguous(readings), _) => {
                 return self.miss(id, self.line(Line::NotCaught), readings);
             }
@@ -267,6 +296,8 @@ impl Machine<'_> {
         }
         let Some(question) = self.question_mut(id) else { return };
         question.misses += 1;
+        // The half that was kept may be what is wrong.
+        question.half = None;
         question.complaint = Some(complaint).filter(|complaint| !complaint.is_empty());
         question.offered = offered;
         let (misses, wording) = (question.misses, question.spoken.clone().unwrap_or_default());

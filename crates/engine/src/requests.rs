@@ -21,17 +21,10 @@ fn described(id: &str, text: &str) -> Described {
 }
 
 impl Machine<'_> {
-    fn context(&self, supposing: Option<&(VarId, Value)>) -> Context {
-        let (flow, session, view) = (self.flow, &*self.session, self.view().supposing(supposing));
-        let actor = session.current_actor();
-        let places =
-            session.places.iter().map(|place| &flow[*place]).filter(|place| Some(place.actor) == actor);
-        let prompts = [flow.prompt.as_ref(), actor.and_then(|actor| flow[actor].prompt.as_ref())]
-            .into_iter()
-            .chain(places.map(|place| place.prompt.as_ref()));
-        let instructed = session.instructed.iter().map(|(_, text)| text.clone());
-
-        let listed: Vec<VarId> = match actor.map_or(&flow.collected, |actor| &flow[actor].collected) {
+    /// Those that prompts list.
+    pub fn collected_variables(&self) -> Vec<VarId> {
+        let (flow, session, actor) = (self.flow, &*self.session, self.session.current_actor());
+        match actor.map_or(&flow.collected, |actor| &flow[actor].collected) {
             Collected::Only(variables) => variables.clone(),
             Collected::Supplied => {
                 let supplied = session
@@ -43,8 +36,20 @@ impl Machine<'_> {
                 latest.reverse();
                 latest
             }
-        };
-        let collected = listed.into_iter().filter_map(|id| {
+        }
+    }
+
+    fn context(&self, supposing: Option<&(VarId, Value)>) -> Context {
+        let (flow, session, view) = (self.flow, &*self.session, self.view().supposing(supposing));
+        let actor = session.current_actor();
+        let places =
+            session.places.iter().map(|place| &flow[*place]).filter(|place| Some(place.actor) == actor);
+        let prompts = [flow.prompt.as_ref(), actor.and_then(|actor| flow[actor].prompt.as_ref())]
+            .into_iter()
+            .chain(places.map(|place| place.prompt.as_ref()));
+        let instructed = session.instructed.iter().map(|(_, text)| text.clone());
+
+        let collected = self.collected_variables().into_iter().filter_map(|id| {
             let value = onbook_flow::Scope::variable(&view, id)?;
             let shown = match value {
                 _ if flow[id].secret => HIDDEN.to_owned(),

@@ -9,7 +9,7 @@ use onbook_words::Setting;
 
 use crate::handlers::Fault;
 use crate::machine::Machine;
-use crate::secrets::HIDDEN;
+use crate::secrets::{HIDDEN, may_echo};
 use crate::thread::ThreadId;
 
 /// The session as an expression sees it.
@@ -43,7 +43,11 @@ impl<'v> View<'v> {
         if self.machine.reads_secret(expr) {
             return Ok(HIDDEN.to_owned());
         }
-        Ok(self.machine.show(&value, ty))
+        Ok(self.machine.show_as(
+            &value,
+            ty,
+            !self.machine.session.secrets.is_empty() && locals.is_empty() && self.machine.is_public(expr),
+        ))
     }
 
     /// Words a template for people or a model, with secrets redacted.
@@ -116,12 +120,19 @@ impl Machine<'_> {
 
     /// A value as people write it, with echoes of secrets redacted.
     pub fn show(&self, value: &Value, ty: &Type) -> String {
+        self.show_as(value, ty, false)
+    }
+
+    /// `is_theirs` says that the value comes from the user's own answers, and from no tool.
+    pub fn show_as(&self, value: &Value, ty: &Type, is_theirs: bool) -> String {
         let secrets = &self.session.secrets;
+        let written = || onbook_words::write(value, ty, self.setting());
         match value {
             Value::Null => String::new(),
+            _ if !may_echo(value, is_theirs) => written(),
             // Written for people, a number has separators that would hide the echo from the search.
             Value::Number(_) if !secrets.is_empty() && secrets.is_in(&value.to_string()) => HIDDEN.to_owned(),
-            _ => secrets.redact(onbook_words::write(value, ty, self.setting())),
+            _ => secrets.redact(written()),
         }
     }
 

@@ -104,6 +104,15 @@ pub fn replace_echoes(text: String, secret: &str, with: &str) -> String {
     if copied > 0 { replaced + &text[copied..] } else { text }
 }
 
+/// A year or an amount may equal a PIN by chance. Hiding it would give the PIN away, and leave people agreeing to
+/// what they cannot see.
+pub fn may_echo(value: &Value, is_theirs: bool) -> bool {
+    match value {
+        Value::Number(_) | Value::Date(_) | Value::Time(_) | Value::DateTime(_) => !is_theirs,
+        _ => true,
+    }
+}
+
 fn echoes<'t>(text: &'t str, secret: &'t str) -> impl Iterator<Item = usize> + 't {
     let stands_alone = move |start: usize| {
         let mut neighbours =

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::actors::Frame;
 use crate::machine::{Awaited, Mail, Task, Turn};
-use crate::secrets::{HIDDEN, Secrets};
+use crate::secrets::{HIDDEN, Secrets, may_echo};
 use crate::thread::{Hold, Role, Thread, ThreadId};
-use crate::variables::Slot;
+use crate::variables::{Origin, Slot};
 use crate::watchers::Watch;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -202,10 +202,12 @@ impl Session {
         for (id, slot) in self.slots.iter().filter(|(id, _)| **id != flow.error) {
             let variable = &flow[*id];
             if variable.owner == self.current_actor() || !shown.contains_key(&variable.name) {
-                let value = if variable.secret {
-                    HIDDEN.into()
-                } else {
-                    self.secrets.redact_json(slot.value.to_json())
+                let value = match slot.value.to_json() {
+                    _ if variable.secret => HIDDEN.into(),
+                    json if may_echo(&slot.value, slot.origin == Origin::User) => {
+                        self.secrets.redact_json(json)
+                    }
+                    json => json,
                 };
                 shown.insert(variable.name.clone(), value);
             }

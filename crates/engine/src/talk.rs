@@ -202,6 +202,8 @@ impl Machine<'_> {
         if let Some(flaw) = self.flaw(variable, &value) {
             return Err(flaw);
         }
+        // It rests on whatever the model was shown.
+        self.note_uses(id, &self.collected_variables(), None);
         self.derive(id, variable, value, Origin::Model).map_err(|fault| fault.failure.to_string())
     }
 

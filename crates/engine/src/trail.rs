@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use onbook_flow::{Pc, Port, RuleId, Source, Value, VarId, WatcherId};
+use onbook_flow::{Ask, Pc, Port, RuleId, Source, Value, VarId, WatcherId};
 use serde::{Deserialize, Serialize};
 
 use crate::Trace;
@@ -10,7 +10,7 @@ use crate::machine::Machine;
 use crate::thread::{Position, ThreadId};
 use crate::variables::Origin;
 
-/// Lines that are remembered as said. A loop that says more than this may repeat itself after a correction.
+/// Lines, and answers, that are remembered. A longer loop says and asks the rest again after a correction.
 const REMEMBERED_LINES: usize = 64;
 
 /// One use of a variable's value.
@@ -51,8 +51,17 @@ struct Checkpoint {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Dialogue {
     said: Vec<(Pc, u32)>,
-    /// How often each question was answered or declined.
-    answered: BTreeMap<Pc, u32>,
+    answered: Vec<Answered>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Answered {
+    pc: Pc,
+    /// A fingerprint, which tells apart the rounds of a loop that asks about each item.
+    wording: u32,
+    variable: VarId,
+    /// `Null` for a question that was declined.
+    value: Value,
 }
 
 impl Checkpoint {
@@ -64,13 +73,17 @@ impl Checkpoint {
         self.passed.extend(later.passed);
         self.instructed.extend(later.instructed);
         later.dialogue.said.into_iter().for_each(|line| self.dialogue.note_said(line));
-        for (pc, times) in later.dialogue.answered {
-            *self.dialogue.answered.entry(pc).or_default() += times;
-        }
+        later.dialogue.answered.into_iter().for_each(|answered| self.dialogue.note_answered(answered));
     }
 }
 
 impl Dialogue {
+    fn note_answered(&mut self, answered: Answered) {
+        if self.answered.len() < REMEMBERED_LINES {
+            self.answered.push(answered);
+        }
+    }
+
     fn note_said(&mut self, line: (Pc, u32)) {
         if self.said.len() < REMEMBERED_LINES {
             self.said.push(line);
@@ -88,15 +101,15 @@ impl Trail {
         before.said.iter().position(|said| *said == line).map(|index| before.said.remove(index)).is_some()
     }
 
-    pub fn note_answer(&mut self, pc: Pc) {
-        if let Some(checkpoint) = self.checkpoints.last_mut() {
-            *checkpoint.dialogue.answered.entry(pc).or_default() += 1;
+    /// A corrected value replaces the latest answer that gave it.
+    pub fn amend(&mut self, variable: VarId, value: &Value) {
+        let noted = self.checkpoints.iter_mut().map(|checkpoint| &mut checkpoint.dialogue);
+        let answers = noted
+            .chain(self.retracing.iter_mut().map(|(_, before)| before))
+            .flat_map(|dialogue| &mut dialogue.answered);
+        if let Some(latest) = answers.rev().find(|answered| answered.variable == variable) {
+            latest.value = value.clone();
         }
-    }
-
-    /// Whether this question had its one answer before the rewind, which therefore stands.
-    pub fn was_answered(&mut self, pc: Pc) -> bool {
-        self.retracing.as_mut().is_some_and(|(_, before)| before.answered.remove(&pc) == Some(1))
     }
 
     pub fn note_pass(&mut self, rule: RuleId) {
@@ -108,11 +121,47 @@ impl Trail {
     }
 
     pub fn note_leaving(&mut self, pc: Pc) {
-        self.retracing.take_if(|(resumes_at, _)| *resumes_at == pc);
+        let is_back = |(resumes_at, before): &mut (Pc, Dialogue)| {
+            *resumes_at == pc && before.answered.iter().all(|answered| answered.pc != pc)
+        };
+        self.retracing.take_if(is_back);
     }
 }
 
 impl Machine<'_> {
+    fn wording_of(&self, ask: &Ask) -> u32 {
+        crate::trace::fingerprint(self.view().word_prompt(&ask.text).bytes().map(u32::from))
+    }
+
+    /// Notes the answer that the thread's question has just had, or that it was declined.
+    pub fn note_answer(&mut self, id: ThreadId, ask: &Ask) {
+        if self.thread(id).trail.checkpoints.is_empty() {
+            return;
+        }
+        let value = self.session.value(ask.into).cloned().unwrap_or_default();
+        let answered = Answered { pc: self.pc(id), wording: self.wording_of(ask), variable: ask.into, value };
+        self.thread_mut(id)
+            .trail
+            .checkpoints
+            .last_mut()
+            .map(|checkpoint| checkpoint.dialogue.note_answered(answered));
+    }
+
+    /// The answer that this question had before a rewind, which stands. If it was asked more than once, that is the
+    /// next one given to the same wording.
+    pub fn earlier_answer(&mut self, id: ThreadId, ask: &Ask) -> Option<Value> {
+        self.thread(id).trail.retracing.as_ref()?;
+        let (pc, wording) = (self.pc(id), self.wording_of(ask));
+        let thread = self.thread_mut(id);
+        let answers = &mut thread.trail.retracing.as_mut()?.1.answered;
+        let is_only = thread.position.loops.is_empty()
+            && answers.iter().filter(|answered| answered.pc == pc).count() == 1;
+        let index = answers
+            .iter()
+            .position(|answered| answered.pc == pc && (is_only || answered.wording == wording))?;
+        Some(answers.remove(index).value)
+    }
+
     pub fn note_uses(&mut self, id: ThreadId, variables: &[VarId], test: Option<(Test, Port)>) {
         let session = &mut *self.session;
         let Some(thread) = session.threads.iter_mut().find(|thread| thread.id == id) else { return };
@@ -171,6 +220,7 @@ impl Machine<'_> {
 
     /// The thread has made a write, so nothing that it used before can change.
     pub fn note_write(&mut self, id: ThreadId) {
+        self.thread_mut(id).trail.retracing = None;
         self.close_trail(id, |_| Use { thread: None, test: None });
     }
 

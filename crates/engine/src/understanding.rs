@@ -2,7 +2,7 @@
 //! follows from it.
 
 use onbook_flow::model::{Answer, Understanding};
-use onbook_flow::{ActorId, Agreement, Line, Op, Source, Speaker, Type, UserIntent, VarId};
+use onbook_flow::{ActorId, Agreement, Line, Op, Source, Speaker, Type, UserIntent, Value, VarId};
 
 use crate::Trace;
 use crate::hearing::{Heard, Sure};
@@ -21,6 +21,8 @@ struct Taken {
     other: bool,
     /// It changed an earlier value or tried to, so it is no yes.
     change: bool,
+    /// A change that has several readings, made to what is being confirmed.
+    unsure: Option<(VarId, Vec<Value>)>,
 }
 
 impl Machine<'_> {
@@ -30,7 +32,9 @@ impl Machine<'_> {
         // A plain answer says nothing else, whatever the model makes of it.
         let plain = matches!(heard.sure, Some(Sure::Value(_) | Sure::Agreement(_)));
         let routes = if plain { Vec::new() } else { self.requested_routes(&understanding.routes) };
-        let mut intent = self.intent(heard, understanding, !routes.is_empty());
+        let is_new_request = routes.iter().any(|actor| !self.is_engaged(*actor));
+        let cancels = understanding.intent == UserIntent::Cancel && !is_new_request;
+        let mut intent = self.intent(heard, understanding, !routes.is_empty() && !cancels);
 
         let mut verdicts = match (&heard.sure, asked) {
             (Some(Sure::Value(verdict)), Some(variable)) => vec![(variable, verdict.clone())],
@@ -46,6 +50,7 @@ impl Machine<'_> {
         if intent == UserIntent::Cancel {
             verdicts.clear();
         }
+        self.drop_next_rounds(floor, asked, &mut verdicts);
         let taken = self.take_values(floor, asked, verdicts);
 
         let (mut evaluations, mut done, mut starts) = (Vec::new(), None, false);
@@ -167,9 +172,14 @@ impl Machine<'_> {
             let verdict = if shared && Some(variable) != asked && !answers_all && !is_only_one_missing {
                 Verdict::Nothing
             } else {
-                self.parse(variable, |ty, setting| {
-                    onbook_words::read_grounded(words, &heard.text, ty, setting)
-                })
+                // A list that is added to still has the items that the user gave before.
+                let held = self
+                    .session
+                    .value(variable)
+                    .filter(|value| matches!(value, Value::List(_)) && Some(variable) != asked);
+                let with_held = held.map(|held| format!("{}, {}", self.label(variable, held), heard.text));
+                let said = with_held.as_ref().unwrap_or(&heard.text);
+                self.parse(variable, |ty, setting| onbook_words::read_grounded(words, said, ty, setting))
             };
             match verdict {
                 Verdict::Nothing => self.trace.push(Trace::Dropped(variable)),
@@ -233,6 +243,22 @@ impl Machine<'_> {
         })
     }
 
+    /// "Anything else?" "Yes, cake" names the next item and corrects no earlier one. Its question will be asked.
+    fn drop_next_rounds(
+        &self,
+        floor: Option<ThreadId>,
+        asked: Option<VarId>,
+        verdicts: &mut Vec<(VarId, Verdict)>,
+    ) {
+        let goes_on = |(variable, verdict): &(VarId, Verdict)| {
+            Some(*variable) == asked && *verdict == Verdict::Value(Value::Bool(true))
+        };
+        if let Some(id) = floor.filter(|_| verdicts.len() > 1 && verdicts.iter().any(goes_on)) {
+            let asked_again = self.asked_again_after(self.pc(id));
+            verdicts.retain(|(variable, _)| Some(*variable) == asked || !asked_again.contains(variable));
+        }
+    }
+
     fn take_values(
         &mut self,
         floor: Option<ThreadId>,
@@ -240,6 +266,7 @@ impl Machine<'_> {
         verdicts: Vec<(VarId, Verdict)>,
     ) -> Taken {
         let asker = floor.filter(|id| self.thread(*id).ask(self.flow).is_some());
+        let is_confirming = floor.is_some_and(|id| matches!(self.op(id), Some(Op::Confirm(_))));
         let mut taken = Taken::default();
         for (variable, verdict) in verdicts {
             let is_asked = Some(variable) == asked;
@@ -254,9 +281,8 @@ impl Machine<'_> {
             let old = slot.map(|slot| slot.value.clone());
             match (verdict, old, asker.filter(|_| is_asked)) {
                 (Verdict::Value(value), _, Some(id)) => {
-                    let pc = self.pc(id);
                     self.take_answer(variable, value);
-                    self.thread_mut(id).trail.note_answer(pc);
+                    self.thread(id).ask(self.flow).into_iter().for_each(|ask| self.note_answer(id, ask));
                 }
                 (Verdict::Value(value), Some(old), _) if value == old => {}
                 (Verdict::Value(value), Some(_), _) => {
@@ -271,6 +297,9 @@ impl Machine<'_> {
                 }
                 _ if is_asked => {}
                 (Verdict::Ambiguous(readings), Some(old), _) if readings.contains(&old) => {}
+                (Verdict::Ambiguous(readings), Some(_), _) if is_confirming && taken.unsure.is_none() => {
+                    (taken.change, taken.unsure) = (true, Some((variable, readings)));
+                }
                 (verdict, old, _) => {
                     let reason = self.reason_against(variable, verdict);
                     if let Some(old) = old {
@@ -296,6 +325,7 @@ impl Machine<'_> {
                 Line::CouldBe,
                 &readings.iter().map(|value| self.label(variable, value)).collect::<Vec<_>>(),
             ),
+            Verdict::Half(_) => self.not_a(&Type::DateTime),
             Verdict::Nothing | Verdict::Value(_) => self.line(Line::NotCaught),
         }
     }
@@ -311,6 +341,9 @@ impl Machine<'_> {
     ) -> Option<Settlement> {
         let thread = self.thread(id);
         let stage = thread.question()?.stage;
+        if let Some((variable, readings)) = taken.unsure {
+            return Some(Settlement::Unsure(variable, readings));
+        }
         if self.wants_agreement(thread) {
             let agreed = if taken.change || heard.early { None } else { self.agreement(id, heard, intent) };
             return match agreed {
@@ -318,7 +351,7 @@ impl Machine<'_> {
                 Some(false) => Some(Settlement::No),
                 None if excused => None,
                 None if *intent == UserIntent::Decline => Some(Settlement::WontSay),
-                None => Some(Settlement::Miss(self.line(Line::YesOrNo))),
+                None => Some(Settlement::Unanswered(self.line(Line::YesOrNo))),
             };
         }
         match (taken.answer, stage) {
@@ -330,6 +363,7 @@ impl Machine<'_> {
             _ if heard.early => None,
             (Some(Verdict::Invalid(reason)), _) => Some(Settlement::Miss(reason)),
             (Some(Verdict::Ambiguous(readings)), _) => Some(Settlement::Ambiguous(readings)),
+            (Some(Verdict::Half(half)), _) => Some(Settlement::Half(half)),
             (_, Stage::Asking) if *intent == UserIntent::Decline => Some(Settlement::WontSay),
             _ if excused => None,
             (_, Stage::WhatToChange) => Some(match self.named_variable(id, &heard.text) {
@@ -338,7 +372,7 @@ impl Machine<'_> {
             }),
             _ => {
                 let ty = self.asked_variable(thread).and_then(|variable| self.spoken_type(variable).ok());
-                Some(Settlement::Miss(self.not_caught(ty.as_ref())))
+                Some(Settlement::Unanswered(self.not_caught(ty.as_ref())))
             }
         }
     }

@@ -35,6 +35,8 @@ pub enum Verdict {
     Nothing,
     Value(Value),
     Ambiguous(Vec<Value>),
+    /// The day or the time of a datetime.
+    Half(Value),
     /// With the reason, as a sentence for the user.
     Invalid(String),
 }
@@ -181,7 +183,8 @@ impl Machine<'_> {
         }
         let label = declared.options.as_ref().and_then(|options| options.label.as_ref());
         let labelled = label.and_then(|label| self.view().word(label, std::slice::from_ref(value)).ok());
-        labelled.unwrap_or_else(|| self.show(value, &declared.ty))
+        let is_theirs = declared.from == onbook_flow::Source::User && declared.options.is_none();
+        labelled.unwrap_or_else(|| self.show_as(value, &declared.ty, is_theirs))
     }
 
     /// The type that the user's words are read as. An error while its options cannot be computed.
@@ -194,9 +197,17 @@ impl Machine<'_> {
     }
 
     /// Reads the user's words for a variable with one of the parsers, and validates what it finds.
-    pub fn parse(&mut self, variable: VarId, parser: impl FnOnce(&Type, Setting) -> Reading) -> Verdict {
+    pub fn parse(&mut self, variable: VarId, parser: impl Fn(&Type, Setting) -> Reading) -> Verdict {
         let Ok(ty) = self.spoken_type(variable) else { return Verdict::Nothing };
-        let (candidates, equal) = match self.parse_as(&ty, parser) {
+        let mut reading = self.parse_as(&ty, &parser);
+        if ty == Type::DateTime && matches!(reading, Reading::Nothing | Reading::Invalid) {
+            match self.read_half(variable, parser) {
+                Ok(Reading::Nothing) => {}
+                Ok(joined) => reading = joined,
+                Err(half) => return Verdict::Half(half),
+            }
+        }
+        let (candidates, equal) = match reading {
             Reading::Nothing => return Verdict::Nothing,
             Reading::Invalid => return Verdict::Invalid(self.not_a(&ty)),
             Reading::One(value) => (vec![value], false),
@@ -298,7 +309,7 @@ impl Machine<'_> {
     }
 
     /// Whether the user may be told this value unasked: it rests on nothing but the script and their own answers.
-    fn is_public(&self, expr: &Expr) -> bool {
+    pub fn is_public(&self, expr: &Expr) -> bool {
         let is_theirs =
             |id: &VarId| self.session.slots.get(id).is_some_and(|slot| slot.origin == Origin::User);
         !self.reads_secret(expr) && expr.variables().iter().all(is_theirs)

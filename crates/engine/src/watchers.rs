@@ -141,6 +141,8 @@ impl Machine<'_> {
         }
         let Some((_, entry)) = watcher.reactions.iter().find(|(wired, _)| *wired == port) else { return };
         self.trace.push(Trace::Reacted(id, port));
+        let is_graded = matches!(watcher.trigger, Trigger::Evaluate(_) | Trigger::Group(_));
+        self.session.turn.reacted |= is_graded && matches!(port, Port::Yes | Port::All | Port::Any);
         if let Err(fault) = self.reach(Mark::Watcher(id)) {
             return self.fail(None, fault);
         }

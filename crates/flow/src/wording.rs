@@ -64,6 +64,8 @@ lines! {
     CouldBe "could_be" "options",
     WhatToChange "what_to_change",
     WhatInstead "what_instead",
+    WhichDay "which_day",
+    WhatTime "what_time",
     Changed "changed" "value",
     Kept "kept" "value",
     TooLate "too_late",

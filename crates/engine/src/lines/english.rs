@@ -26,6 +26,8 @@ pub fn text(line: Line) -> &'static str {
         Line::CouldBe => "Sorry, that could be {}.",
         Line::WhatToChange => "What would you like to change?",
         Line::WhatInstead => "What should it be?",
+        Line::WhichDay => "On which day?",
+        Line::WhatTime => "At what time?",
         Line::Changed => "Okay, I've changed that to {}.",
         Line::Kept => "I've kept it as {}.",
         Line::TooLate => "Sorry, that can no longer be changed.",

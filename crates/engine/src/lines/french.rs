@@ -26,6 +26,8 @@ pub fn text(line: Line) -> &'static str {
         Line::CouldBe => "Pardon, cela pourrait être {}.",
         Line::WhatToChange => "Que souhaitez-vous modifier ?",
         Line::WhatInstead => "Que faut-il mettre à la place ?",
+        Line::WhichDay => "Quel jour ?",
+        Line::WhatTime => "À quelle heure ?",
         Line::Changed => "D'accord, j'ai mis {} à la place.",
         Line::Kept => "J'ai gardé {}.",
         Line::TooLate => "Je regrette, cela ne peut plus être modifié.",

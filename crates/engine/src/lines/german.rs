@@ -26,6 +26,8 @@ pub fn text(line: Line) -> &'static str {
         Line::CouldBe => "Entschuldigung, das könnte {} sein.",
         Line::WhatToChange => "Was möchten Sie ändern?",
         Line::WhatInstead => "Wie soll es lauten?",
+        Line::WhichDay => "An welchem Tag?",
+        Line::WhatTime => "Um wie viel Uhr?",
         Line::Changed => "In Ordnung, ich habe das auf {} geändert.",
         Line::Kept => "Es bleibt bei {}.",
         Line::TooLate => "Das lässt sich leider nicht mehr ändern.",

@@ -26,6 +26,8 @@ pub fn text(line: Line) -> &'static str {
         Line::CouldBe => "Perdón, podría ser {}.",
         Line::WhatToChange => "¿Qué quiere cambiar?",
         Line::WhatInstead => "¿Qué debería ser?",
+        Line::WhichDay => "¿Qué día?",
+        Line::WhatTime => "¿A qué hora?",
         Line::Changed => "De acuerdo, lo he cambiado a {}.",
         Line::Kept => "Lo he dejado en {}.",
         Line::TooLate => "Lo siento, eso ya no se puede cambiar.",

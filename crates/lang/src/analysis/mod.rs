@@ -3,6 +3,7 @@
 mod cycles;
 mod lints;
 mod paths;
+mod repeats;
 mod solver;
 
 use std::collections::{HashMap, HashSet};
@@ -55,6 +56,7 @@ impl Compiler {
         self.spread_secrets();
         self.check_paths();
         self.check_cycles();
+        self.check_repeats();
         self.lint();
     }
 

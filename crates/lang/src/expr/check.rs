@@ -63,7 +63,11 @@ impl<'c> Checker<'c> {
             self.compiler.reads.truncate(reads);
             let written = self.written(ast);
             let message = format!("expected a condition, but `{written}` is {}", described(&ty));
-            self.fail(&ast.range, message, format!("compare it with something, as in `{written} != null`"));
+            self.fail(
+                &ast.range,
+                message,
+                format!("compare it with something, as in `{written} != null`, or declare it as `yes_no`"),
+            );
         }
         expr
     }
@@ -407,7 +411,9 @@ fn operand_hint(operator: Operator, a: &Type, b: &Type) -> Option<String> {
         _ if either(|ty| *ty == Type::YesNo, is_text) => "a yes_no is `true` or `false`, with no quotes",
         _ if either(is_temporal, is_number) => "write a length of time as in `duration('2d')`",
         Operator::Add if is_text(a) || is_text(b) => "convert the other with `string(…)`",
-        _ if either(is_text, is_number) => "put the number in quotes, or convert the text with `number(…)`",
+        _ if either(is_text, is_number) => {
+            "declare the variable as `integer` or `number`, convert the text with `number(…)`, or put the number in quotes"
+        }
         _ => return types::conversion(a, b),
     };
     Some(hint.into())

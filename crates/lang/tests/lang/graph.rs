@@ -135,3 +135,25 @@ graph:
 "#,
     );
 }
+
+#[test]
+fn a_task_that_comes_round_again_must_clear_what_it_wrote() {
+    let agent = |ask: &str| {
+        format!(
+            r#"
+tools:
+  book: {{input: {{day: text}}, http: {{connection: desk, post: /bookings}}}}
+graph:
+  nodes:
+    main: {{state: a}}
+    wants: {{evaluate: a}}
+    booking: {{state: a}}
+{ask}
+    reserve: {{call: book, with: {{day: "{{{{ day }}}}"}}}}
+  edges: [start -> main -> wants, wants.yes -> booking -> which -> reserve -> main]
+"#
+        )
+    };
+    check(&agent("    which: {ask: a, into: day}\n#           ^ warning: the same `day` is written again"));
+    check(&agent("    which: {ask: a, into: day, again: true}"));
+}

@@ -151,7 +151,7 @@ fn write_type(out: &mut String, ty: &Type) {
             return;
         }
         Type::List(item) => {
-            out.push_str("a JSON array inside the string, with the words for each item, which is ");
+            out.push_str("a JSON array inside the string, with the words for each item (when it is changed, those that stay too), which is ");
             return write_type(out, item);
         }
         Type::Object(fields) => {

@@ -1,0 +1,1 @@
+- {name: pm settles a correction, turns: [{user: Friday}, {user: 7pm}, {user: "no, 8:30", model: {intent: "no", values: {t: "8:30"}}}, {user: pm, model: {values: {t: pm}}, expect: {vars: {t: "20:30"}}}]}

@@ -1,0 +1,1 @@
+- {name: an understood message is no miss, turns: [&h {user: my arm is bleeding, model: {answers: {hurt: true}}}, *h, {<<: *h, expect: {status: active, not_said: [Sorry]}}]}

@@ -1,0 +1,3 @@
+- {name: day then time, turns: [{user: tomorrow, model: {values: {at: tomorrow}}}, {user: 3pm, model: {values: {at: 3pm}}, expect: {at: sure}}]}
+- {name: change only the time, turns: [{user: Thursday at 3pm}, {user: "no, make it 5pm", model: {intent: "no", values: {at: 5pm}}, expect: {said: ["March 4, 2027 at 5:00 PM"]}}]}
+- {name: change only the day, turns: [{user: Thursday at 3pm}, {user: "no, Friday", model: {intent: "no", values: {at: Friday}}, expect: {said: ["March 5, 2027 at 3:00 PM"]}}]}

@@ -1,0 +1,3 @@
+- {name: an amount is not a PIN, turns: [{user: $50}, {user: "sorry, make it $1500", expect: {called: [], at: pin}}]}
+- {name: nor in words, turns: [{user: $50}, {user: "no, 1500 dollars", expect: {called: [], at: pin}}]}
+- {name: nor a date, turns: [{user: $50}, {user: "wait, can I pay in 2028?", expect: {called: [], at: pin}}]}

@@ -1,0 +1,2 @@
+- {name: no thanks skips, turns: [{user: no thanks, expect: {at: sure}}]}
+- {name: a model that reports the whole list, turns: [{user: wash}, {user: "also a treatment", model: {values: {extras: '["wash","treatment"]'}}, expect: {vars: {extras: [wash, treatment]}}}]}

@@ -1,0 +1,2 @@
+- {name: the approver sees the amount, turns: [{user: $2000}, {user: Friday}, {user: "2000"}, {user: "yes", expect: {sent: ["$2,000"]}}]}
+- {name: masking does not give the PIN away, turns: [{user: $50}, {user: Friday}, {user: "2027"}, {user: "yes", expect: {sent: ["March 5, 2027"]}}]}

@@ -1,0 +1,3 @@
+- {name: a corrected PIN stays hidden, turns: [{user: "4821"}, {user: "sorry my PIN is 4812", expect: {hidden: ["4812"]}}]}
+- {name: a question is not a passphrase, turns: [{user: "4821"}, {user: "yes"}, {user: "why do you need that?", expect: {at: pw}}]}
+- {name: asking for a person at a PIN, turns: [{user: "I forgot it, can I talk to a person", expect: {status: parked}}]}
