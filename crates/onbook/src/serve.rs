@@ -66,7 +66,8 @@ pub async fn run(args: Args, mode: Mode, out: Output) -> Outcome {
         report_agents(&workspace);
     }
     runtime.models().warm()?;
-    let (version, retention) = (env!("CARGO_PKG_VERSION"), workspace.retention().map(|kept| format!("{kept:#}")));
+    let (version, retention) =
+        (env!("CARGO_PKG_VERSION"), workspace.retention().map(|kept| format!("{kept:#}")));
     tracing::info!(url, version, ?mode, retention, traces = exporter.is_some(), "the server has started");
 
     let admin_key = given.or(generated.filter(|_| mode == Mode::Dev));

@@ -90,6 +90,16 @@ pub async fn run(args: Args, out: Output) -> Outcome {
 
 async fn give(runtime: &Runtime, session: &str, input: Input, out: Output) -> Outcome {
     let id = runtime.find_session(session).await?.id;
+    let items = runtime.store().inbox(Some(&id)).await?;
+    if let Input::Click(Click { wait, .. }) | Input::Reassign { wait, .. } | Input::PersonSaid { wait, .. } =
+        &input
+        && items.iter().all(|item| item.effect != *wait)
+    {
+        return Err(Failure::Usage(format!(
+            "there is no wait `{}`; `onbook waits` lists them",
+            WaitId::new(&id, *wait)
+        )));
+    }
     runtime.check_models(&id).await?;
     let mut turn = runtime.send(&id, input, None).await?;
     while let Some(event) = turn.next().await? {

@@ -17,7 +17,7 @@ pub struct Answer {
 
 pub(crate) struct Gathering {
     /// The input's place in the journal.
-    seq: Seq,
+    pub seq: Seq,
     /// For a message: those sent before it that are still to be taken up, and itself.
     to_hear: usize,
     /// What is being said answers an earlier message.

@@ -33,12 +33,12 @@ impl Runtime {
             if let Some(lease) = lease.filter(|lease| *lease != self.store().lease())
                 && !self.store().is_alive(lease).await?
             {
-                self.models().check(&flow, channel)?;
+                self.models().check_for(&flow, channel)?;
                 self.submit(live, slot, &Input::Restarted.into()).await?;
             }
         }
         if slot.as_ref().is_some_and(is_due) {
-            self.models().check(&flow, channel)?;
+            self.models().check_for(&flow, channel)?;
             self.submit(live, slot, &Input::Tick.into()).await?;
         }
         Ok(())
@@ -71,6 +71,7 @@ impl Runtime {
             }));
         }
         refreshing.join_all().await;
+        self.run_errands().await?;
         self.start_triggers().await
     }
 
@@ -106,7 +107,7 @@ impl Runtime {
     /// Nobody is at the other end of a triggered session, so it is a task.
     async fn start_trigger(&self, trigger: &Trigger) -> Result<()> {
         let agent = self.agent(&trigger.agent).await?;
-        self.models().check(&agent.flow, Channel::Task)?;
+        self.models().check_for(&agent.flow, Channel::Task)?;
         let start = Start { channel: Channel::Task, inputs: trigger.inputs.clone(), ..Start::default() };
         self.start_as(trigger.session.clone(), &agent, start, None, vec![Change::Triggered]).await.map(drop)
     }

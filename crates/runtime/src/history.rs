@@ -50,7 +50,13 @@ impl Runtime {
     pub async fn history(&self, head: Head) -> Result<History> {
         let mut state = State::new(self.flow(&head.version).await?);
         let (mut steps, mut divergence) = (Vec::new(), None);
-        for entry in self.store().journal(&head.id, 0, Secrets::Revealed).await? {
+        let journal = self.store().journal(&head.id, 0, Secrets::Revealed).await?;
+        if journal.len() < head.seq as usize {
+            let problem =
+                format!("session {} has only {} of its {} entries", head.id, journal.len(), head.seq);
+            return Err(onbook_store::Error::Damaged(problem).into());
+        }
+        for entry in journal {
             match self.replay_entry(&mut state, &entry).await {
                 Ok(step) => steps.push(step),
                 Err(error @ Error::Diverged { .. }) => {

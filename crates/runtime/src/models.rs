@@ -92,6 +92,11 @@ impl Models {
         Ok(())
     }
 
+    /// [`Self::check`], if the flow needs a model.
+    pub fn check_for(&self, flow: &Flow, channel: Channel) -> Result<()> {
+        if needs_model(flow, channel) { self.check() } else { Ok(()) }
+    }
+
     /// Starts loading the embedded model in the background, if it is one that will be used.
     pub fn warm(&self) -> Result<()> {
         self.understanding().and(self.responding()).map(drop)

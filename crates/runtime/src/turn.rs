@@ -20,11 +20,13 @@ pub struct Listener {
     events: mpsc::Receiver<Event>,
     /// How often it looks for what other processes have done, and for timers that are due.
     pub poll: Duration,
+    /// The last entry from before it began to listen.
+    pub since: onbook_store::Seq,
 }
 
 impl Listener {
     fn deaf(runtime: Runtime, live: Arc<Live>) -> Self {
-        Self { runtime, live, events: mpsc::channel(1).1, poll: POLL }
+        Self { runtime, live, events: mpsc::channel(1).1, poll: POLL, since: 0 }
     }
 
     pub fn session_id(&self) -> &str {
@@ -117,7 +119,7 @@ impl Runtime {
     pub async fn listen(&self, session: &str) -> Result<Listener> {
         let mut listener = Listener::deaf(self.clone(), self.0.sessions.get(session));
         let mut slot = listener.live.state.lock().await;
-        self.catch_up(&listener.live, &mut slot).await?;
+        listener.since = self.catch_up(&listener.live, &mut slot).await?.seq;
         listener.events = listener.live.listen();
         drop(slot);
         listener.refresh().await?;

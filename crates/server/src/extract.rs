@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::Problem;
 use crate::access::Caller;
@@ -38,7 +38,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
             let tracked =
                 serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(json));
             match tracked {
-                Err(tracked) if error.is_data() => Problem::invalid(tracked),
+                Err(tracked) if serde_json::from_slice::<IgnoredAny>(json).is_ok() => {
+                    Problem::invalid(tracked)
+                }
                 _ => Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}")),
             }
         })

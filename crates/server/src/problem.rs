@@ -93,6 +93,7 @@ impl From<Error> for Problem {
             Error::NoSession(_)
             | Error::AmbiguousSession(_)
             | Error::NoAgent { .. }
+            | Error::NotActive(_)
             | Error::NoVersion(_) => StatusCode::NOT_FOUND,
             // The cause may name the server's files, so only the log has it.
             _ => {

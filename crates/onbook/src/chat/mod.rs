@@ -153,11 +153,15 @@ impl Args {
 
 impl Chat {
     async fn resume(runtime: Runtime, id: &str, mut screen: Screen) -> Outcome<Self> {
-        let history = runtime.history(runtime.find_session(id).await?).await?.whole()?;
-        runtime.check_models(&history.head.id).await?;
+        let id = runtime.find_session(id).await?.id;
+        runtime.check_models(&id).await?;
+        // Listening comes first, so that nothing falls between what is recalled and what is heard.
+        let listener = runtime.listen(&id).await?;
+        let mut history = runtime.history_of(&id).await?.whole()?;
+        history.steps.truncate(listener.since as usize);
         screen.recall(&history);
-        let listener = runtime.listen(&history.head.id).await?;
-        let (status, busy) = (history.session.status(), history.session.is_busy());
+        let (status, busy) =
+            history.steps.last().map_or((Status::Active, false), |step| (step.status, step.busy));
         Ok(Self { runtime, listener, screen, status, busy, at_fault: false })
     }
 

@@ -42,12 +42,13 @@ impl Screen {
 
     /// On resuming, shows all that was said since the user last spoke, which they may never have seen.
     pub fn recall(&mut self, history: &History) {
-        self.calls_before = history.session.model_calls();
+        let Some(last) = history.steps.last() else { return };
+        self.calls_before = last.model_calls;
         let lines: Vec<&Line> = history.transcript().collect();
         let since = lines.iter().rposition(|line| line.is_users()).map_or(0, |last| last + 1);
         lines[since..].iter().for_each(|line| self.say(line));
-        if !history.session.is_busy() {
-            self.print_turn(&history.head.id, history.session.status(), 0);
+        if !last.busy {
+            self.print_turn(&history.head.id, last.status, 0);
         }
     }
 

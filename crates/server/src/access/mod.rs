@@ -2,7 +2,6 @@
 
 pub mod keys;
 mod rate;
-pub mod signer;
 pub mod tokens;
 
 use std::sync::Arc;
@@ -96,7 +95,6 @@ impl Caller {
 pub struct Access {
     /// The digest of the admin key from the environment, and what it stands for.
     admin: Option<(String, Arc<Key>)>,
-    pub signer: signer::Signer,
     rates: rate::Rates,
 }
 
@@ -116,7 +114,7 @@ pub fn digest(bytes: &[u8]) -> String {
 impl Access {
     pub fn new(admin_key: Option<&str>) -> Self {
         let admin = admin_key.map(|key| (digest(key.as_bytes()), Arc::new(Key::first_admin())));
-        Self { admin, signer: signer::Signer::default(), rates: rate::Rates::default() }
+        Self { admin, rates: rate::Rates::default() }
     }
 
     pub async fn identify(&self, runtime: &Runtime, bearer: Option<&str>) -> Result<Caller> {
@@ -124,7 +122,7 @@ impl Access {
         let bearer =
             bearer.ok_or_else(|| unauthorized("this needs a key, sent as `Authorization: Bearer KEY`"))?;
         let digest = digest(bearer.as_bytes());
-        let (key, token_for) = match (&self.admin, tokens::read(&self.signer, runtime, bearer).await?) {
+        let (key, token_for) = match (&self.admin, tokens::read(runtime, bearer).await?) {
             (Some((admin, key)), _) if *admin == digest => (Some(key.clone()), None),
             (Some((_, key)), Some(token)) if token.issuer == key.id => {
                 (Some(key.clone()), Some(token.session))

@@ -3,7 +3,6 @@
 use jiff::{SignedDuration, Timestamp};
 use onbook_runtime::Runtime;
 
-use super::signer::Signer;
 use crate::problem::Result;
 
 const PREFIX: &str = "obt_";
@@ -17,19 +16,19 @@ pub struct Token {
 }
 
 /// Gives the token, and when it expires.
-pub async fn issue(signer: &Signer, runtime: &Runtime, token: &Token) -> Result<(String, Timestamp)> {
+pub async fn issue(runtime: &Runtime, token: &Token) -> Result<(String, Timestamp)> {
     let expires = Timestamp::now() + LIFETIME;
     let claims = format!("{}_{}_{}", token.session, token.issuer, expires.as_second());
-    Ok((format!("{PREFIX}{claims}_{}", signer.sign(runtime, PURPOSE, &claims).await?), expires))
+    Ok((format!("{PREFIX}{claims}_{}", runtime.sign(PURPOSE, &claims).await?), expires))
 }
 
 /// `None` unless it is a token of ours that has not expired.
-pub async fn read(signer: &Signer, runtime: &Runtime, bearer: &str) -> Result<Option<Token>> {
+pub async fn read(runtime: &Runtime, bearer: &str) -> Result<Option<Token>> {
     let Some((claims, signature)) = bearer.strip_prefix(PREFIX).and_then(|rest| rest.rsplit_once('_')) else {
         return Ok(None);
     };
     let [session, issuer, expires] = claims.split('_').collect::<Vec<_>>()[..] else { return Ok(None) };
-    let valid = signer.verify(runtime, PURPOSE, claims, signature).await?
+    let valid = runtime.verify(PURPOSE, claims, signature).await?
         && expires.parse().is_ok_and(|at: i64| at > Timestamp::now().as_second());
     Ok(valid.then(|| Token { session: session.to_owned(), issuer: issuer.to_owned() }))
 }

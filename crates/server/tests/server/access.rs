@@ -29,21 +29,28 @@ async fn every_route_but_the_open_ones_refuses_a_missing_wrong_or_under_scoped_k
     let mut guarded = 0;
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
-            let allowed: Vec<&Value> = operation["security"].as_array().unwrap().iter().map(|either| &either["key"][0]).collect();
+            let allowed: Vec<&Value> =
+                operation["security"].as_array().unwrap().iter().map(|either| &either["key"][0]).collect();
             assert_eq!(allowed.is_empty(), is_meant_to_be_open(path), "{method} {path}");
             if allowed.is_empty() {
                 continue;
             }
             guarded += 1;
-            let request = || api.request(method.to_uppercase().parse().unwrap(), &path.replace(['{', '}', '*'], ""));
+            let request =
+                || api.request(method.to_uppercase().parse().unwrap(), &path.replace(['{', '}', '*'], ""));
             let missing = send(request()).await;
-            assert_eq!((missing.status, missing.json["status"].as_u64()), (401, Some(401)), "{method} {path}");
+            assert_eq!(
+                (missing.status, missing.json["status"].as_u64()),
+                (401, Some(401)),
+                "{method} {path}"
+            );
             assert_eq!(missing.headers["content-type"], "application/problem+json");
             for wrong in ["wrong", &nearly] {
                 assert_eq!(send(request().bearer_auth(wrong)).await.status, 401, "{method} {path}");
             }
             for (scope, key) in &keys {
-                let request = if *scope == "publishable" { request().header("origin", SHOP) } else { request() };
+                let request =
+                    if *scope == "publishable" { request().header("origin", SHOP) } else { request() };
                 let refused = send(request.bearer_auth(key)).await.status == 403;
                 assert_eq!(refused, !allowed.contains(&&json!(scope)), "{method} {path} with {scope}");
             }
@@ -70,14 +77,18 @@ async fn a_key_is_stored_hashed_and_stops_working_with_its_tokens_when_revoked()
         assert_eq!(send(api.message(revoked, &id, "7319")).await.status, 401);
     }
     let trail = send(api.get(ADMIN, "/v1/audit")).await.json;
-    assert_eq!((&trail["items"][0]["action"], &trail["items"][1]["action"]), (&json!("key.revoke"), &json!("key.create")));
+    assert_eq!(
+        (&trail["items"][0]["action"], &trail["items"][1]["action"]),
+        (&json!("key.revoke"), &json!("key.create"))
+    );
 }
 
 #[tokio::test]
 async fn a_browser_talks_in_its_own_session_and_can_set_and_read_nothing_else() {
     let api = Api::start().await;
     let key = publishable(&api).await;
-    let start = |origin: &str, body: Value| send(api.post(&key, "/v1/sessions", body).header("origin", origin));
+    let start =
+        |origin: &str, body: Value| send(api.post(&key, "/v1/sessions", body).header("origin", origin));
     for body in [
         json!({"agent": "talk"}),
         json!({"agent": "refund", "attribution": {"plan": "premium"}}),
@@ -93,7 +104,10 @@ async fn a_browser_talks_in_its_own_session_and_can_set_and_read_nothing_else() 
     assert_eq!(started.headers["access-control-allow-origin"], SHOP);
     let (id, token) = (started.text("id"), started.text("token"));
     assert_eq!(send(api.message(&token, &id, "40").header("origin", SHOP)).await.said(), ["Your PIN?"]);
-    assert_eq!(send(api.message(&token, &id, "7319").header("origin", "https://elsewhere.example")).await.status, 403);
+    assert_eq!(
+        send(api.message(&token, &id, "7319").header("origin", "https://elsewhere.example")).await.status,
+        403
+    );
     let transcript = send(api.get(&token, &format!("/v1/sessions/{id}/transcript"))).await.json;
     assert_eq!((transcript["items"].as_array().unwrap().len(), &transcript["secret"]), (3, &json!(true)));
     for path in [format!("/v1/sessions/{id}"), format!("/v1/sessions/{id}/events")] {
@@ -102,9 +116,13 @@ async fn a_browser_talks_in_its_own_session_and_can_set_and_read_nothing_else() 
     let other = api.session("refund").await;
     assert_eq!(send(api.message(&token.replace(&id, &other), &other, "40")).await.status, 401);
 
-    let preflight = api.request(Method::OPTIONS, &format!("/v1/sessions/{id}/messages")).header("origin", SHOP);
+    let preflight =
+        api.request(Method::OPTIONS, &format!("/v1/sessions/{id}/messages")).header("origin", SHOP);
     let preflight = send(preflight.header("access-control-request-method", "POST")).await;
-    assert!(preflight.status == 204 && preflight.headers["access-control-allow-headers"].to_str().unwrap().contains("authorization"));
+    assert!(
+        preflight.status == 204
+            && preflight.headers["access-control-allow-headers"].to_str().unwrap().contains("authorization")
+    );
 }
 
 #[tokio::test]

@@ -6,24 +6,38 @@ use crate::support::{ADMIN, Api, events, send};
 #[tokio::test]
 async fn a_session_is_started_read_and_erased_and_its_secret_is_never_shown() {
     let api = Api::start().await;
-    let started = send(api.post(ADMIN, "/v1/sessions", json!({"agent": "refund", "inputs": {"shop": "east"}, "key": "order-1"}))).await;
+    let started = send(api.post(
+        ADMIN,
+        "/v1/sessions",
+        json!({"agent": "refund", "inputs": {"shop": "east"}, "key": "order-1"}),
+    ))
+    .await;
     assert_eq!((started.status, started.said()), (201, vec!["How much?"]));
     let id = started.text("id");
     let event = json!({"name": "restocked", "values": {"note": "kettles"}});
-    assert_eq!(send(api.post(ADMIN, &format!("/v1/sessions/{id}/events"), event)).await.said(), ["Restocked: kettles.", "How much?"]);
+    assert_eq!(
+        send(api.post(ADMIN, &format!("/v1/sessions/{id}/events"), event)).await.said(),
+        ["Restocked: kettles.", "How much?"]
+    );
     send(api.message(ADMIN, &id, "40")).await;
     assert_eq!(send(api.get(ADMIN, &format!("/v1/sessions/{id}"))).await.json["at"], "enter_pin");
     send(api.message(ADMIN, &id, "73 19")).await;
 
     let session = send(api.get(ADMIN, &format!("/v1/sessions/{id}"))).await.json;
-    assert_eq!(session["variables"], json!({"amount": 40, "pin": "[hidden]", "shop": "east", "note": "kettles"}));
+    assert_eq!(
+        session["variables"],
+        json!({"amount": 40, "pin": "[hidden]", "shop": "east", "note": "kettles"})
+    );
     let journal = send(api.get(ADMIN, &format!("/v1/sessions/{id}/events"))).await.json;
     assert_eq!(journal["items"][3]["input"], json!({"message": "[hidden]"}));
     assert_eq!(send(api.get(ADMIN, "/v1/sessions?key=order-1")).await.json["items"][0]["id"], json!(id));
     let again = send(api.post(ADMIN, "/v1/sessions", json!({"agent": "refund", "key": "order-1"}))).await;
     assert_eq!((again.status, again.text("id")), (409, id.clone()));
 
-    assert_eq!(send(api.request(Method::DELETE, &format!("/v1/sessions/{id}")).bearer_auth(ADMIN)).await.status, 204);
+    assert_eq!(
+        send(api.request(Method::DELETE, &format!("/v1/sessions/{id}")).bearer_auth(ADMIN)).await.status,
+        204
+    );
     assert_eq!(send(api.message(ADMIN, &id, "hello")).await.status, 404);
     assert_eq!(send(api.get(ADMIN, "/v1/waits")).await.json["items"], json!([]));
 }
@@ -50,7 +64,12 @@ async fn bad_requests_name_their_cause() {
         (api.request(Method::PUT, "/v1/sessions"), 405, "PUT"),
     ] {
         let reply = send(request).await;
-        assert!(reply.status == status && reply.text("detail").contains(cause), "{} {}", reply.status, reply.json);
+        assert!(
+            reply.status == status && reply.text("detail").contains(cause),
+            "{} {}",
+            reply.status,
+            reply.json
+        );
     }
     assert_eq!(send(api.message(ADMIN, &id, "40")).await.said(), ["Your PIN?"]);
 }
@@ -64,11 +83,16 @@ async fn lists_are_filtered_and_paged() {
         parked.push(api.parked().await);
     }
     let (sessions, waits): (Vec<String>, Vec<String>) = parked.into_iter().unzip();
-    for (path, expected) in [("/v1/sessions?agent=refund&status=parked", sessions.into_iter().rev().collect()), ("/v1/waits?agent=refund", waits)] {
+    for (path, expected) in [
+        ("/v1/sessions?agent=refund&status=parked", sessions.into_iter().rev().collect()),
+        ("/v1/waits?agent=refund", waits),
+    ] {
         let (mut seen, mut after) = (Vec::new(), String::new());
         loop {
             let page = send(api.get(ADMIN, &format!("{path}&limit=2{after}"))).await.json;
-            seen.extend(page["items"].as_array().unwrap().iter().map(|item| item["id"].as_str().unwrap().to_owned()));
+            seen.extend(
+                page["items"].as_array().unwrap().iter().map(|item| item["id"].as_str().unwrap().to_owned()),
+            );
             let Some(next) = page["next"].as_str() else { break };
             after = format!("&after={next}");
         }
@@ -80,7 +104,14 @@ async fn lists_are_filtered_and_paged() {
 async fn a_reply_streams_as_it_is_written() {
     let api = Api::start().await;
     let id = api.session("talk").await;
-    let streamed = events(api.message(ADMIN, &id, "one\n\ndata: two").header("accept", "text/event-stream").send().await.unwrap()).await;
+    let streamed = events(
+        api.message(ADMIN, &id, "one\n\ndata: two")
+            .header("accept", "text/event-stream")
+            .send()
+            .await
+            .unwrap(),
+    )
+    .await;
     let names: Vec<&str> = streamed.iter().map(|(name, ..)| name.as_str()).collect();
     assert_eq!(names, ["text", "text", "message", "done"]);
     assert_eq!(streamed[3].2["messages"][0]["text"], "You said: one\n\ndata: two");
@@ -92,7 +123,8 @@ async fn a_stream_of_events_resumes_after_its_last_and_follows_to_the_end() {
     let (id, wait) = api.parked().await;
     let follow = api.get(ADMIN, &format!("/v1/sessions/{id}/events")).header("accept", "text/event-stream");
     let following = follow.header("last-event-id", "2").send().await.unwrap();
-    send(api.post(ADMIN, &format!("/v1/waits/{wait}/answer"), json!({"choice": "Approve", "by": "manager"}))).await;
+    send(api.post(ADMIN, &format!("/v1/waits/{wait}/answer"), json!({"choice": "Approve", "by": "manager"})))
+        .await;
     let followed = events(following).await;
     assert_eq!(followed.iter().map(|(_, id, _)| id.as_str()).collect::<Vec<_>>(), ["3", "4", "5"]);
     assert_eq!(followed[2].2["messages"][0]["text"], "Refunded.");
@@ -110,7 +142,11 @@ async fn new_sessions_run_the_saved_files_and_old_ones_keep_theirs() {
     };
     save(&edited.replace("into: amount", "into: amount, trys: 2")).await;
     let broken = send(api.post(ADMIN, "/v1/sessions", json!({"agent": "refund"}))).await;
-    assert!(broken.status == 422 && broken.json["diagnostics"][0]["message"].as_str().unwrap().contains("trys"), "{}", broken.json);
+    assert!(
+        broken.status == 422 && broken.json["diagnostics"][0]["message"].as_str().unwrap().contains("trys"),
+        "{}",
+        broken.json
+    );
     save(&edited).await;
     assert_eq!(send(api.message(ADMIN, &api.session("refund").await, "40")).await.said(), ["And your PIN?"]);
     assert_eq!(send(api.message(ADMIN, &before, "40")).await.said(), ["Your PIN?"]);

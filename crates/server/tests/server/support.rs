@@ -45,16 +45,33 @@ pub struct Backend {
     pub model: Semaphore,
 }
 
-async fn complete(State(backend): State<Arc<Backend>>, axum::Json(request): axum::Json<Value>) -> impl axum::response::IntoResponse {
+async fn complete(
+    State(backend): State<Arc<Backend>>,
+    axum::Json(request): axum::Json<Value>,
+) -> impl axum::response::IntoResponse {
     backend.model_calls.fetch_add(1, Ordering::SeqCst);
     drop(backend.model.acquire().await);
-    let asked = request["messages"].as_array().unwrap().iter().rfind(|message| message["role"] == "user").unwrap()["content"].clone();
+    let asked = request["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rfind(|message| message["role"] == "user")
+        .unwrap()["content"]
+        .clone();
     if request["stream"] != true {
         let message = json!({"role": "assistant", "content": json!({"intent": "aside"}).to_string()});
-        return ([("content-type", "application/json")], json!({"choices": [{"message": message, "finish_reason": "stop"}]}).to_string());
+        return (
+            [("content-type", "application/json")],
+            json!({"choices": [{"message": message, "finish_reason": "stop"}]}).to_string(),
+        );
     }
-    let chunk = |delta, finish| format!("data: {}\n\n", json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}));
-    let pieces = [chunk(json!({"content": "You said: "}), json!(null)), chunk(json!({"content": asked}), json!("stop"))];
+    let chunk = |delta, finish| {
+        format!("data: {}\n\n", json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}))
+    };
+    let pieces = [
+        chunk(json!({"content": "You said: "}), json!(null)),
+        chunk(json!({"content": asked}), json!("stop")),
+    ];
     ([("content-type", "text/event-stream")], pieces.concat() + "data: [DONE]\n\n")
 }
 
@@ -75,7 +92,12 @@ pub struct Reply {
 
 impl Reply {
     pub fn said(&self) -> Vec<&str> {
-        self.json["messages"].as_array().unwrap_or_else(|| panic!("{}", self.json)).iter().map(|message| message["text"].as_str().unwrap()).collect()
+        self.json["messages"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{}", self.json))
+            .iter()
+            .map(|message| message["text"].as_str().unwrap())
+            .collect()
     }
 
     pub fn text(&self, key: &str) -> String {
@@ -92,9 +114,19 @@ pub async fn send(request: RequestBuilder) -> Reply {
 /// A stream's events as (name, id, data), once it has closed.
 pub async fn events(response: reqwest::Response) -> Vec<(String, String, Value)> {
     let text = response.text().await.unwrap();
-    let field = |event: &str, name: &str| event.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim().to_owned();
+    let field = |event: &str, name: &str| {
+        event.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim().to_owned()
+    };
     let events = text.split("\n\n").filter(|event| event.contains("data:"));
-    events.map(|event| (field(event, "event:"), field(event, "id:"), serde_json::from_str(&field(event, "data:")).unwrap())).collect()
+    events
+        .map(|event| {
+            (
+                field(event, "event:"),
+                field(event, "id:"),
+                serde_json::from_str(&field(event, "data:")).unwrap(),
+            )
+        })
+        .collect()
 }
 
 pub async fn until(holds: impl Fn() -> bool) {
@@ -113,9 +145,13 @@ impl Api {
 
     /// `settings` is added to onbook.yaml.
     pub async fn with(settings: &str) -> Self {
-        let backend = Arc::new(Backend { refunds: 0.into(), model_calls: 0.into(), model: Semaphore::new(100) });
-        let refund = |State(backend): State<Arc<Backend>>| async move { backend.refunds.fetch_add(1, Ordering::SeqCst).to_string() };
-        let routes = axum::Router::new().route("/v1/chat/completions", post(complete)).route("/refunds", post(refund));
+        let backend =
+            Arc::new(Backend { refunds: 0.into(), model_calls: 0.into(), model: Semaphore::new(100) });
+        let refund = |State(backend): State<Arc<Backend>>| async move {
+            backend.refunds.fetch_add(1, Ordering::SeqCst).to_string()
+        };
+        let routes =
+            axum::Router::new().route("/v1/chat/completions", post(complete)).route("/refunds", post(refund));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, routes.with_state(backend.clone())).into_future());
@@ -134,11 +170,13 @@ impl Api {
 
     async fn serve(folder: tempfile::TempDir, backend: Arc<Backend>) -> Self {
         let workspace = Workspace::find(folder.path()).unwrap();
-        let runtime = Runtime::open(&workspace, WorkingFiles::new(workspace.root.clone()), Arc::new(|_| ())).unwrap();
+        let runtime =
+            Runtime::open(&workspace, WorkingFiles::new(workspace.root.clone()), Arc::new(|_| ())).unwrap();
         let server = Server::new(runtime, workspace, Mode::Dev, Some(ADMIN));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (url, stopping) = (format!("http://{}", listener.local_addr().unwrap()), server.stopping.clone());
-        let client = onbook_models::http_client().no_proxy().timeout(Duration::from_secs(60)).build().unwrap();
+        let client =
+            onbook_models::http_client().no_proxy().timeout(Duration::from_secs(60)).build().unwrap();
         Self { folder, backend, url, stopping, running: tokio::spawn(server.run(listener)), client }
     }
 
