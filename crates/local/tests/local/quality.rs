@@ -61,7 +61,8 @@ async fn it_answers_from_its_instructions_and_calls_a_tool_only_with_what_it_was
         vec![Offer { name: "find_booking".to_owned(), description, input: vec![field("code", Type::Text)] }];
     let respond = async |said| MODEL.respond(&replying(said, tools.clone()), &|_| {}).await.unwrap();
     assert!(respond("When do you open?").await.text.contains('8'));
-    assert_eq!(respond("Is booking QK-52 confirmed?").await.calls[0].args, json!({"code": "QK-52"}));
+    let found = respond("Is booking QK-52 confirmed?").await;
+    assert_eq!(found.calls.first().map(|call| &call.args), Some(&json!({"code": "QK-52"})), "{found:?}");
     assert!(respond("Is my booking confirmed?").await.calls.is_empty());
 }
 
