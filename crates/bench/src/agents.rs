@@ -47,7 +47,9 @@ pub fn steps(count: usize) -> String {
 pub fn ring(states: usize, evaluations: usize) -> String {
     let (mut nodes, mut edges) = (String::new(), "    - start -> s0\n".to_owned());
     for state in 0..states {
-        nodes += &format!("    s{state}: {{state: Talk about topic {state}.}}\n    l{state}: {{say: On to the next.}}\n");
+        nodes += &format!(
+            "    s{state}: {{state: Talk about topic {state}.}}\n    l{state}: {{say: On to the next.}}\n"
+        );
         edges += &format!("    - e{state}_0.yes -> l{state} -> s{}\n", (state + 1) % states);
         for n in 0..evaluations {
             nodes += &format!("    e{state}_{n}: {{evaluate: The user has made point {n}.}}\n");

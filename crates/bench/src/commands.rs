@@ -28,10 +28,17 @@ fn first_line(onbook: &Path) -> Duration {
         std::fs::write(folder.path().join("agent.yaml"), contact).expect("the agent is written");
         let started = Instant::now();
         let mut command = Command::new(onbook);
-        command.arg("chat").arg(folder.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .arg("chat")
+            .arg(folder.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut chat = command.spawn().expect("onbook runs");
         let mut line = String::new();
-        BufReader::new(chat.stdout.take().expect("stdout is piped")).read_line(&mut line).expect("a line is read");
+        BufReader::new(chat.stdout.take().expect("stdout is piped"))
+            .read_line(&mut line)
+            .expect("a line is read");
         let took = started.elapsed();
         chat.kill().and_then(|()| chat.wait()).expect("onbook stops");
         assert!(line.contains("What's your name?"), "{line}");
@@ -40,7 +47,15 @@ fn first_line(onbook: &Path) -> Duration {
 }
 
 pub fn measure(onbook: &Path, table: &mut Table) {
-    table.time("`check` of a 1,000-step agent", check(onbook, &agents::steps(1000)), Duration::from_millis(100));
-    table.time("`check` of a 5,000-node graph", check(onbook, &agents::ring(1250, 2)), Duration::from_millis(500));
+    table.time(
+        "`check` of a 1,000-step agent",
+        check(onbook, &agents::steps(1000)),
+        Duration::from_millis(100),
+    );
+    table.time(
+        "`check` of a 5,000-node graph",
+        check(onbook, &agents::ring(1250, 2)),
+        Duration::from_millis(500),
+    );
     table.time("`chat`, until its first scripted line", first_line(onbook), Duration::from_millis(50));
 }

@@ -24,7 +24,8 @@ struct Conversation<'f> {
 impl<'f> Conversation<'f> {
     fn start(flow: &'f Flow) -> Self {
         let session = Session::default();
-        let mut conversation = Self { flow, session, steps: 0, in_steps: Duration::ZERO, understandings: 0, judgments: 0 };
+        let mut conversation =
+            Self { flow, session, steps: 0, in_steps: Duration::ZERO, understandings: 0, judgments: 0 };
         conversation.give(Input::Start(Box::default()));
         conversation
     }
@@ -34,7 +35,8 @@ impl<'f> Conversation<'f> {
         let mut next = Some(input);
         while let Some(input) = next {
             let started = Instant::now();
-            let stepped = step(self.flow, &mut self.session, Timestamp::UNIX_EPOCH, input).expect("the input is taken");
+            let stepped =
+                step(self.flow, &mut self.session, Timestamp::UNIX_EPOCH, input).expect("the input is taken");
             self.in_steps += started.elapsed();
             self.steps += 1;
             next = stepped.effects.last().and_then(|effect| self.answer(effect));
@@ -49,18 +51,27 @@ impl<'f> Conversation<'f> {
                 self.judgments += request.judgments.len();
                 let asked = request.variables.iter().filter(|wanted| wanted.asked);
                 let understanding = Understanding {
-                    values: asked.map(|wanted| (wanted.name.clone(), "the bill for March".to_owned())).collect(),
-                    answers: request.judgments.iter().take(1).map(|first| (first.id.clone(), Answer::Yes)).collect(),
+                    values: asked
+                        .map(|wanted| (wanted.name.clone(), "the bill for March".to_owned()))
+                        .collect(),
+                    answers: request
+                        .judgments
+                        .iter()
+                        .take(1)
+                        .map(|first| (first.id.clone(), Answer::Yes))
+                        .collect(),
                     ..Understanding::default()
                 };
                 Input::Understood { effect: *id, understanding }
             }
-            Effect::Respond { id, .. } => {
-                Input::Responded { effect: *id, response: Response { text: "Go on.".to_owned(), calls: Vec::new() } }
-            }
-            Effect::Call(call) => {
-                Input::Returned { effect: call.id, outcome: Outcome::Succeeded(Json::from_iter([("reference", "R-1")])) }
-            }
+            Effect::Respond { id, .. } => Input::Responded {
+                effect: *id,
+                response: Response { text: "Go on.".to_owned(), calls: Vec::new() },
+            },
+            Effect::Call(call) => Input::Returned {
+                effect: call.id,
+                outcome: Outcome::Succeeded(Json::from_iter([("reference", "R-1")])),
+            },
             _ => return None,
         })
     }

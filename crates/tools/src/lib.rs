@@ -151,7 +151,9 @@ impl Tools {
             }
             (ToolKind::Mcp { tool, .. }, Some(Endpoint::Mcp(server))) => server.call(job, tool).await,
             (ToolKind::Slack { .. }, Some(Endpoint::Slack(client))) => {
-                slack::post(client, job, &job.text("channel"), &job.text("text")).await.map_err(|miss| miss.setback)
+                slack::post(client, job, &job.text("channel"), &job.text("text"))
+                    .await
+                    .map_err(|miss| miss.setback)
             }
             (ToolKind::Function { path, source }, _) => self.functions.call(job, path, source).await,
             (ToolKind::Knowledge { folder, documents }, _) => {

@@ -114,7 +114,7 @@ pub struct Analysis<'s> {
     stores: Vec<Stores>,
     targets: Vec<Vec<usize>>,
     queue: BinaryHeap<Reverse<usize>>,
-    current: usize,
+    pub current: usize,
     /// By actor: whether it can be left with no thread, which in a task finishes it.
     pub idles: Vec<bool>,
     ended: Vec<Pc>,

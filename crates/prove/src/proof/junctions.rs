@@ -6,7 +6,7 @@ use super::Ground;
 use super::analysis::{Analysis, By, Node};
 use super::interference::Onlooker;
 use super::shape::{Context, SCRIPT};
-use super::store::{COUNT, Store};
+use super::store::{CALLER, COUNT, Store};
 use crate::steps::{self, actors, addresses};
 
 /// Whether the actor can be left with no thread at all.
@@ -31,6 +31,10 @@ pub fn idles(ground: &Ground, actor: ActorId) -> bool {
         || addresses(flow).filter(|(pc, _)| may_be_own(*pc)).any(runs_out)
 }
 
+fn caller_bit(index: usize) -> u64 {
+    1 << (index % 64)
+}
+
 impl Analysis<'_> {
     pub fn start(&mut self) {
         let store = self.slice.initial();
@@ -48,6 +52,9 @@ impl Analysis<'_> {
 
     /// An actor that was interrupted resumes instead, which its threads' own pauses account for.
     pub fn enter(&mut self, actor: ActorId, by: By, mut store: Store) -> Option<()> {
+        let runs = &self.slice.ground.shape.runs[actor.index()];
+        store.0[CALLER] =
+            runs.iter().position(|run| run.index() == self.current).map_or(u64::MAX, caller_bit);
         self.interference.drop_actors(&mut store, None);
         if self.slice.ground.shape.outlives_failure
             && self.flow.rules.iter().any(|rule| rule.subject == Mark::Actor(actor))
@@ -171,7 +178,12 @@ impl Analysis<'_> {
         let ground = self.slice.ground;
         self.pass(Mark::Actor(actor), &mut store);
         self.interference.drop_actors(&mut store, None);
-        for run in &ground.shape.runs[actor.index()] {
+        let callers = std::mem::replace(&mut store.0[CALLER], u64::MAX);
+        for (_, run) in ground.shape.runs[actor.index()]
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| callers & caller_bit(*index) != 0)
+        {
             let context = ground.shape.context(*run);
             let resumed =
                 context.owner.map_or(Some(store.clone()), |owner| self.slice.when_on(&store, owner, true));
@@ -190,6 +202,7 @@ impl Analysis<'_> {
         if flow[actor].id.is_empty() {
             return;
         }
+        store.0[CALLER] = u64::MAX;
         self.interference.drop_actors(&mut store, None);
         for run in &shape.runs[actor.index()] {
             self.for_each_actor(shape.context(*run), Node::Cancelled, &store);

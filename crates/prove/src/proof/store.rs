@@ -16,6 +16,8 @@ pub const MET: u64 = 1;
 pub const UNMET: u64 = 2;
 /// The cell for a rule's `at_most`, with a bit for each count.
 pub const COUNT: usize = 1;
+/// The cell for the `run` step that the current actor goes back to, with a bit for each.
+pub const CALLER: usize = 2;
 
 pub const NULL: u64 = 1;
 /// Reading it is an error.

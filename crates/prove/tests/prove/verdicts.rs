@@ -187,6 +187,14 @@ fn routing_can_skip_an_actor() {
 }
 
 #[test]
+fn an_actor_goes_back_to_the_step_that_ran_it() {
+    let body = "actors:\n  main: {steps: [{ask: N, into: n}, {if: n > 5, then: [{run: help}, {call: pay}], else: [{run: help}]}]}\n  \
+        help: {steps: [{say: Hello.}]}";
+    check("call: pay, only_if: n != null && n > 5", body, Proved);
+    check("call: pay, only_if: n != null && n > 6", body, Broken);
+}
+
+#[test]
 fn what_the_model_chooses_is_guarded() {
     let verdict = check("call: look, only_if: args.n < 5", "steps: [{act: Look., use: [look]}]", Guarded);
     assert!(verdict.reason.unwrap().contains("model"));

@@ -2,6 +2,7 @@
 
 mod access;
 mod delivery;
+mod document;
 mod sessions;
 mod support;
 mod waits;
