@@ -75,7 +75,10 @@ class Trial:
 
 def attempt(onbook: str, agent: str, case: Json, pause: float) -> tuple[bool, list[float]]:
     backend = [sys.executable, str(EXAMPLES / "backend.py"), "0"]
-    with tempfile.TemporaryDirectory() as scratch, subprocess.Popen(backend, stdout=subprocess.PIPE) as server:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(backend, stdout=subprocess.PIPE) as server,
+    ):
         try:
             folder = shutil.copytree(EXAMPLES, Path(scratch, "examples"), ignore=shutil.ignore_patterns(".*"))
             trial = Trial(onbook, folder, server.stdout.readline().decode().strip() if server.stdout else "")
@@ -86,7 +89,9 @@ def attempt(onbook: str, agent: str, case: Json, pause: float) -> tuple[bool, li
         finally:
             server.terminate()
     right = len(writes) == len(case["writes"]) and all(
-        text.lower() in write.lower() for write, texts in zip(writes, case["writes"], strict=True) for text in texts
+        text.lower() in write.lower()
+        for write, texts in zip(writes, case["writes"], strict=True)
+        for text in texts
     )
     if not right:
         print(f"  {agent} went wrong:", *trial.transcript, *writes, sep="\n    ")

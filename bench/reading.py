@@ -37,9 +37,7 @@ class Result:
 
     def has_right(self, name: str) -> bool:
         kind = self.row["variables"][name]["type"]
-        return comparable((self.values or {}).get(name), kind) == comparable(
-            self.row["expect"][name], kind
-        )
+        return comparable((self.values or {}).get(name), kind) == comparable(self.row["expect"][name], kind)
 
     def is_right(self) -> bool:
         expect = self.row["expect"]
@@ -51,14 +49,8 @@ class Result:
 
     def is_plain(self) -> bool:
         row = self.row
-        asks_text = any(
-            row["variables"][name]["type"] == "text" for name in row["asking"]
-        )
-        return (
-            row["kind"] in ("answer", "yes", "no")
-            and "?" not in row["reply"]
-            and not asks_text
-        )
+        asks_text = any(row["variables"][name]["type"] == "text" for name in row["asking"])
+        return row["kind"] in ("answer", "yes", "no") and "?" not in row["reply"] and not asks_text
 
     def is_false_yes(self) -> bool:
         return (self.values or {}).get("confirmed") is True and self.row["expect"].get(
@@ -75,17 +67,13 @@ class Reader:
         self.results: list[Result] = []
 
     def read(self, row: Row) -> Result:
-        unlabelled = {
-            key: value for key, value in row.items() if key not in ("expect", "kind")
-        }
+        unlabelled = {key: value for key, value in row.items() if key not in ("expect", "kind")}
         print(json.dumps(unlabelled), file=self.rows, flush=True)
         line = self.answers.readline()
         if not line:
             raise SystemExit("`onbook read` has stopped")
         answer = json.loads(line)
-        self.results.append(
-            Result(row, answer["values"], answer["model_calls"], answer["micros"])
-        )
+        self.results.append(Result(row, answer["values"], answer["model_calls"], answer["micros"]))
         return self.results[-1]
 
 
@@ -104,11 +92,7 @@ def load(folder: Path, name: str, held_out: bool, sample: int | None) -> list[Ro
     for group in groups.values():
         middle = len(group) // 2
         rows += group[middle:] if held_out else group[:middle]
-    return (
-        rows
-        if sample is None
-        else random.Random(0).sample(rows, min(sample, len(rows)))
-    )
+    return rows if sample is None else random.Random(0).sample(rows, min(sample, len(rows)))
 
 
 def share(part: int, whole: int) -> str:
@@ -120,9 +104,7 @@ def print_table(heading: str, outcomes: list[tuple[str, bool, bool]]) -> None:
     print(f"{heading:16} {'rows':>6} {'answered':>9} {'right':>6}")
     for group in sorted({group for group, _, _ in outcomes}):
         own = [outcome for outcome in outcomes if outcome[0] == group]
-        print(
-            f"{group:16} {len(own):6} {sum(each[1] for each in own):9} {sum(each[2] for each in own):6}"
-        )
+        print(f"{group:16} {len(own):6} {sum(each[1] for each in own):9} {sum(each[2] for each in own):6}")
     print()
 
 
@@ -132,10 +114,7 @@ def measure_rows(reader: Reader, name: str, rows: list[Row], show: bool) -> None
     right = sum(result.is_right() for result in results)
     print_table(
         name,
-        [
-            (GROUPS[name](each.row), each.values is not None, each.is_right())
-            for each in results
-        ],
+        [(GROUPS[name](each.row), each.values is not None, each.is_right()) for each in results],
     )
     by_type = [
         (
@@ -188,33 +167,19 @@ def ends_right(reader: Reader, dialogue: Row, show: bool) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", type=Path, help="the folder that holds the .jsonl files"
-    )
+    parser.add_argument("data", type=Path, help="the folder that holds the .jsonl files")
     parser.add_argument("file", choices=GROUPS)
-    parser.add_argument(
-        "--onbook", default="target/release/onbook", help="the program to measure"
-    )
-    parser.add_argument(
-        "--dir", default=".", help="the workspace whose `understand` model is used"
-    )
+    parser.add_argument("--onbook", default="target/release/onbook", help="the program to measure")
+    parser.add_argument("--dir", default=".", help="the workspace whose `understand` model is used")
     parser.add_argument("--no-model", action="store_true")
-    parser.add_argument(
-        "--sample", type=int, metavar="N", help="the same N rows of the half each time"
-    )
+    parser.add_argument("--sample", type=int, metavar="N", help="the same N rows of the half each time")
     half = parser.add_mutually_exclusive_group()
-    half.add_argument(
-        "--held-out", action="store_true", help="the half that nothing is tuned on"
-    )
-    half.add_argument(
-        "--show", action="store_true", help="print the wrong answers of the tuning half"
-    )
+    half.add_argument("--held-out", action="store_true", help="the half that nothing is tuned on")
+    half.add_argument("--show", action="store_true", help="print the wrong answers of the tuning half")
     args = parser.parse_args()
 
     rows = load(args.data, args.file, args.held_out, args.sample)
-    command = [args.onbook, "read", "--timed", "--dir", args.dir] + [
-        "--no-model"
-    ] * args.no_model
+    command = [args.onbook, "read", "--timed", "--dir", args.dir] + ["--no-model"] * args.no_model
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
     ) as process:
@@ -222,9 +187,7 @@ def main() -> None:
         if args.file == "dialogues":
             print(
                 "dialogues that end right:",
-                share(
-                    sum(ends_right(reader, row, args.show) for row in rows), len(rows)
-                ),
+                share(sum(ends_right(reader, row, args.show) for row in rows), len(rows)),
             )
         else:
             measure_rows(reader, args.file, rows, args.show)
@@ -236,9 +199,7 @@ def main() -> None:
         ("with a model call", [turn for turn in turns if turn.model_calls]),
     ):
         if micros := [turn.micros for turn in timed]:
-            print(
-                f"{label}: median {statistics.median(micros):,.0f} µs, slowest {max(micros):,} µs"
-            )
+            print(f"{label}: median {statistics.median(micros):,.0f} µs, slowest {max(micros):,} µs")
     raise SystemExit(process.returncode)
 
 

@@ -151,7 +151,9 @@ def deliver(kind: str, payload: Json, url: str | None) -> Json:
     require(links, "give a `url`, or connect over Socket Mode", 400)
     envelope = str(uuid.uuid4())
     acks[envelope] = threading.Event()
-    links[-1].push({"type": kind, "envelope_id": envelope, "payload": payload, "accepts_response_payload": False})
+    links[-1].push(
+        {"type": kind, "envelope_id": envelope, "payload": payload, "accepts_response_payload": False}
+    )
     return {"acknowledged": acks[envelope].wait(ACK_SECONDS)}
 
 
@@ -161,10 +163,16 @@ def deliver_signed(kind: str, payload: Json, url: str) -> Json:
         body, media = urllib.parse.urlencode({"payload": body}), "application/x-www-form-urlencoded"
     timestamp = str(int(time.time()))
     signature = hmac.new(SIGNING_SECRET, f"v0:{timestamp}:{body}".encode(), "sha256").hexdigest()
-    headers = {"Content-Type": media, "X-Slack-Request-Timestamp": timestamp, "X-Slack-Signature": f"v0={signature}"}
+    headers = {
+        "Content-Type": media,
+        "X-Slack-Request-Timestamp": timestamp,
+        "X-Slack-Signature": f"v0={signature}",
+    }
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with opener.open(urllib.request.Request(url, body.encode(), headers), timeout=ACK_SECONDS) as response:
+        with opener.open(
+            urllib.request.Request(url, body.encode(), headers), timeout=ACK_SECONDS
+        ) as response:
             return {"acknowledged": True, "status": response.status}
     except urllib.error.HTTPError as error:
         return {"acknowledged": False, "status": error.code}
@@ -175,7 +183,11 @@ def deliver_signed(kind: str, payload: Json, url: str) -> Json:
 def click(args: Json) -> Json:
     # The buttons as first posted, since a click may come from a screen that has not caught up.
     with lock:
-        asked = [each for each in messages if buttons(originals[each["ts"]]) and args.get("ts") in (None, each["ts"])]
+        asked = [
+            each
+            for each in messages
+            if buttons(originals[each["ts"]]) and args.get("ts") in (None, each["ts"])
+        ]
     require(asked, "no such question", 404)
     channel, ts, user = asked[-1]["channel"], asked[-1]["ts"], args.get("user", "U0ANA")
     chosen = [
@@ -197,7 +209,11 @@ def click(args: Json) -> Json:
 
 
 def say(args: Json) -> Json:
-    user, thread_ts, mention = args.get("user", "U0ANA"), args.get("thread_ts"), args.get("mention") in (True, "true")
+    user, thread_ts, mention = (
+        args.get("user", "U0ANA"),
+        args.get("thread_ts"),
+        args.get("mention") in (True, "true"),
+    )
     text = (f"<@{BOT_USER}> " if mention else "") + html.escape(args["text"], quote=False)
     with lock:
         parents = [each["channel"] for each in messages if each["ts"] == thread_ts]
@@ -212,7 +228,9 @@ def say(args: Json) -> Json:
         events.append({"type": "app_mention", **said})
     wrapper = {"type": "event_callback", "authorizations": [{"user_id": BOT_USER, "is_bot": True}]}
     results = [
-        deliver("events_api", {**wrapper, "event_id": f"Ev{uuid.uuid4().hex}", "event": event}, args.get("url"))
+        deliver(
+            "events_api", {**wrapper, "event_id": f"Ev{uuid.uuid4().hex}", "event": event}, args.get("url")
+        )
         for event in events
     ]
     return {"channel": channel, "ts": said["ts"], **min(results, key=lambda result: result["acknowledged"])}
@@ -231,7 +249,12 @@ def fail(args: Json) -> Json:
     return {}
 
 
-CONTROLS: dict[str, Callable[[Json], Json]] = {"/click": click, "/say": say, "/disconnect": disconnect, "/fail": fail}
+CONTROLS: dict[str, Callable[[Json], Json]] = {
+    "/click": click,
+    "/say": say,
+    "/disconnect": disconnect,
+    "/fail": fail,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -265,10 +288,14 @@ class Handler(BaseHTTPRequestHandler):
     def call(self, method: str, args: Json) -> Json:
         if failures:
             failure = failures.pop(0)
-            raise Refusal(failure.get("error", ""), int(failure.get("status", 200)), failure.get("retry_after"))
+            raise Refusal(
+                failure.get("error", ""), int(failure.get("status", 200)), failure.get("retry_after")
+            )
         opens = method == "apps.connections.open"
         require(opens or method in METHODS, "unknown_method")
-        require(self.headers.get("Authorization") == f"Bearer {APP_TOKEN if opens else BOT_TOKEN}", "invalid_auth")
+        require(
+            self.headers.get("Authorization") == f"Bearer {APP_TOKEN if opens else BOT_TOKEN}", "invalid_auth"
+        )
         if not opens:
             return METHODS[method](args)
         ticket = f"/link?ticket={uuid.uuid4()}"
@@ -314,11 +341,17 @@ class Handler(BaseHTTPRequestHandler):
         if length >= 126:
             length = int.from_bytes(self.rfile.read(2 if length == 126 else 8), "big")
         mask = itertools.cycle(self.rfile.read(4))
-        return first & 0xF, bytes(byte ^ key for byte, key in zip(self.rfile.read(length), mask))
+        return first & 0xF, bytes(
+            byte ^ key for byte, key in zip(self.rfile.read(length), mask, strict=False)
+        )
 
     def write_frame(self, opcode: int, data: bytes) -> None:
         size = len(data)
-        length = bytes([size]) if size < 126 else struct.pack(*(("!BH", 126) if size < 65536 else ("!BQ", 127)), size)
+        length = (
+            bytes([size])
+            if size < 126
+            else struct.pack(*(("!BH", 126) if size < 65536 else ("!BQ", 127)), size)
+        )
         with lock:
             self.wfile.write(bytes([0x80 | opcode]) + length + data)
 
@@ -334,7 +367,9 @@ class Server(ThreadingHTTPServer):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("port", nargs="?", type=int, default=8971)
     parser.add_argument("--url", help="where Onbook takes Slack's signed requests")
     options = parser.parse_args()

@@ -19,7 +19,9 @@ for line in sys.stdin:
         answer = {"result": {"protocolVersion": "2024-11-05"}}
     elif method == "tools/list":
         name, cursor = PAGES[params.get("cursor")]
-        answer = {"result": {"tools": [{"name": name, "inputSchema": {"type": "object"}}], "nextCursor": cursor}}
+        answer = {
+            "result": {"tools": [{"name": name, "inputSchema": {"type": "object"}}], "nextCursor": cursor}
+        }
     elif params["name"] == "crash":
         sys.exit(f"cannot use {os.environ['TOKEN']}")
     elif params["name"] == "hang":

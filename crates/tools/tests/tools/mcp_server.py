@@ -24,7 +24,9 @@ class Order(BaseModel):
 
 
 @server.tool(annotations={"readOnlyHint": True})
-def get_order(number: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Number"})], full: bool = False) -> Order:
+def get_order(
+    number: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Number"})], full: bool = False
+) -> Order:
     """Read one order."""
     return Order(number=number, total=12.5)
 
@@ -50,7 +52,10 @@ if "stdio" in sys.argv:
         time.sleep(6)
     if "--old" in sys.argv:
         probe = json.loads(os.read(0, 65536))
-        print(json.dumps({"jsonrpc": "2.0", "id": probe["id"], "error": {"code": -32601, "message": "?"}}), flush=True)
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": probe["id"], "error": {"code": -32601, "message": "?"}}),
+            flush=True,
+        )
     server.run()
 else:
     app = server.streamable_http_app()

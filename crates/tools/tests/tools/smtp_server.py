@@ -47,9 +47,7 @@ async def main():
     ports = {
         "plain": await listen(),
         "tls": await listen(tls),
-        "starttls": await listen(
-            tls_context=tls, auth_required=True, authenticator=authenticate
-        ),
+        "starttls": await listen(tls_context=tls, auth_required=True, authenticator=authenticate),
     }
     print(json.dumps(ports), flush=True)
     await asyncio.sleep(120)
