@@ -86,7 +86,7 @@ class Shop:
 
     def __init__(self) -> None:
         records = Path(__file__).with_name("retail") / "shop.json"
-        self.tables = json.loads(records.read_text(encoding="utf-8"))
+        self.tables = json.loads(records.read_text(encoding="utf-8")) if records.exists() else {}
 
     def read(self, path: str, query: dict[str, list[str]]) -> Answer:
         table, _, name = path.partition("/")

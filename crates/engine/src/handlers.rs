@@ -120,6 +120,7 @@ impl<'a> Machine<'a> {
     pub fn exceed(&mut self, what: &str, key: &str, limit: usize) {
         let cause = format!("it went over {limit} {what} (`limits.{key}`)");
         self.trace.push(Trace::Failed(cause.clone()));
+        self.set_error(&Failure::new("limit", cause.clone()));
         self.session.turn.instructions = 0;
         self.give_up(None, &cause);
     }

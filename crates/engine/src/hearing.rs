@@ -41,7 +41,8 @@ impl Machine<'_> {
     pub fn hear(&mut self, words: &str, keyed: bool, seen: Option<u32>) {
         self.reset_quiet();
         let secret = self.session.wants_secret(self.flow);
-        self.exposure.words |= secret;
+        let stray = !secret && self.is_stray_secret(words);
+        self.exposure.words |= secret || stray;
         let floor = self.session.floor();
         let early = floor.and_then(Thread::question).is_some_and(|question| Some(question.serial) != seen);
         let mode = floor.and_then(|thread| thread.ask(self.flow)).map(|ask| ask.mode);
@@ -59,9 +60,11 @@ impl Machine<'_> {
             words
         };
 
-        let text = if secret { HIDDEN.to_owned() } else { self.redact_words(words) };
+        let text = if secret || stray { HIDDEN.to_owned() } else { self.redact_words(words) };
         self.effects.push(Effect::Heard(text.clone()));
-        if !early {
+        if early {
+            self.trace.push(Trace::Early);
+        } else {
             self.session.prompted = None;
         }
         if words.trim().is_empty() && !keyed {
@@ -75,8 +78,12 @@ impl Machine<'_> {
         self.session.turn.owes_reply = true;
         self.session.turn.user_spoke = true;
 
-        let unaided = mode.is_some() && (secret || keyed || mode == Some(AskMode::Verbatim));
+        let unaided = stray || (mode.is_some() && (secret || keyed || mode == Some(AskMode::Verbatim)));
         let sure = self.read_surely(floor, words, unaided, mode == Some(AskMode::Verbatim));
+        if early && (stray || matches!(sure, Some(Sure::Agreement(_)))) {
+            // It cannot count, and the user must not be left to think that it did.
+            self.session.prompted = None;
+        }
         let heard = Heard { text, early, sure };
         let mut judgments = if unaided { Vec::new() } else { self.standing_judgments() };
         if unaided || (judgments.is_empty() && !self.needs_understanding(&heard)) {

@@ -217,7 +217,9 @@ impl Machine<'_> {
     /// Clicks by people who may no longer answer go with them.
     pub fn reassign(&mut self, wait: EffectId, to: Option<&str>, allowed: &[String]) {
         let result = self.waiting_on(wait).and_then(|id| {
-            let Some(Hold::Person(open)) = &mut self.thread_mut(id).hold else { return Err(Ignored::Closed) };
+            let Some(Hold::Person(open)) = &mut self.thread_mut(id).hold else {
+                return Err(Ignored::OtherKind);
+            };
             open.wait.to = to.map(str::to_owned).or(open.wait.to.take());
             if !allowed.is_empty() {
                 open.wait.allowed = allowed.to_vec();
@@ -233,7 +235,7 @@ impl Machine<'_> {
     pub fn person_said(&mut self, wait: EffectId, by: &str, text: &str) {
         let result = self.waiting_on(wait).and_then(|id| match self.thread(id).hold {
             Some(Hold::Takeover(_)) => Ok(self.session.secrets.redact(text.to_owned())),
-            _ => Err(Ignored::Closed),
+            _ => Err(Ignored::OtherKind),
         });
         let result = result.map(|text| self.say(text, Speaker::Person(by.to_owned())));
         self.ignore_on_error(result);

@@ -1,6 +1,6 @@
 //! The user's words where a secret may be in them, which no model may see.
 
-use onbook_flow::{Agreement, Reading, Source, Type, VarId};
+use onbook_flow::{Agreement, Reading, Source, Type, VarId, Variable};
 
 use crate::hearing::Sure;
 use crate::machine::Machine;
@@ -29,16 +29,28 @@ fn digits_after(text: &str, name: &str) -> Option<std::ops::Range<usize>> {
     })
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    /// Whether the words are a secret's digits and nothing else, sent one question too soon, where only a yes or a no
+    /// is wanted.
+    pub fn is_stray_secret(&self, words: &str) -> bool {
+        let digits = words.trim().trim_end_matches('#');
+        let fits = |variable: &Variable| matches!(variable.ty, Type::Digits(length) if length.map_or(digits.len() >= SHORTEST_SECRET, |length| digits.len() == length as usize));
+        digits.bytes().all(|byte| byte.is_ascii_digit())
+            && self.session.floor().is_some_and(|thread| self.wants_agreement(thread))
+            && self.users_secrets().any(fits)
+    }
+
+    fn users_secrets(&self) -> impl Iterator<Item = &'a Variable> + use<'a> {
+        self.flow.variables.iter().filter(|variable| variable.secret && variable.from == Source::User)
+    }
+
     /// Hides echoes of the secrets that are known, and digits that the user offers for one outside its question.
     pub fn redact_words(&mut self, words: &str) -> String {
         let mut text = self.session.secrets.redact(words.to_owned());
         if !text.contains(|c: char| c.is_ascii_digit()) {
             return text;
         }
-        let secrets =
-            self.flow.variables.iter().filter(|variable| variable.secret && variable.from == Source::User);
-        for variable in secrets.filter(|variable| matches!(variable.ty, Type::Digits(_))) {
+        for variable in self.users_secrets().filter(|variable| matches!(variable.ty, Type::Digits(_))) {
             if let Some(digits) = digits_after(&text, &variable.name) {
                 text.replace_range(digits, HIDDEN);
                 self.exposure.words = true;

@@ -215,6 +215,12 @@ impl Session {
         shown
     }
 
+    /// What a failed session last failed on, with secrets redacted.
+    pub fn error(&self, flow: &Flow) -> Option<onbook_flow::Json> {
+        let error = self.value(flow.error).filter(|_| self.status == Status::Failed)?;
+        Some(self.secrets.redact_json(error.to_json()))
+    }
+
     /// The open question, as it was last put.
     pub fn question(&self) -> Option<&str> {
         self.floor()?.question()?.spoken.as_deref()

@@ -15,6 +15,7 @@ pub enum Trace {
     /// With the misses so far.
     Missed(Pc, u32),
     NoModel,
+    Early,
     AskedToUnderstand {
         judgments: usize,
     },
@@ -95,6 +96,9 @@ impl Trace {
             Self::AlreadyAnswered(pc) => format!("{} is already answered", step(pc)),
             Self::NotRepeated(pc) => format!("{} has been said already", step(pc)),
             Self::Missed(pc, misses) => format!("miss {misses} at {}", step(pc)),
+            Self::Early => {
+                "the message was sent before the open question was put, so it is no yes".to_owned()
+            }
             Self::NoModel => "the message needs no model to be understood".to_owned(),
             Self::AskedToUnderstand { judgments: 0 } => "model call: understand the message".to_owned(),
             Self::AskedToUnderstand { judgments } => {
@@ -102,7 +106,7 @@ impl Trace {
             }
             Self::AskedToJudge(id) => format!("model call: judge `{id}`"),
             Self::AskedToRespond => "model call: reply".to_owned(),
-            Self::Outage(cause) => format!("the model could not be reached: {cause}"),
+            Self::Outage(cause) => format!("the model gave no answer: {cause}"),
             Self::Filled(variable) => format!("the user gave `{}`", flow[*variable].name),
             Self::Dropped(variable) => {
                 format!("a value for `{}` was dropped: not said, or not valid", flow[*variable].name)

@@ -140,11 +140,9 @@ impl Machine<'_> {
         }
         let value = self.session.value(ask.into).cloned().unwrap_or_default();
         let answered = Answered { pc: self.pc(id), wording: self.wording_of(ask), variable: ask.into, value };
-        self.thread_mut(id)
-            .trail
-            .checkpoints
-            .last_mut()
-            .map(|checkpoint| checkpoint.dialogue.note_answered(answered));
+        if let Some(checkpoint) = self.thread_mut(id).trail.checkpoints.last_mut() {
+            checkpoint.dialogue.note_answered(answered);
+        }
     }
 
     /// The answer that this question had before a rewind, which stands. If it was asked more than once, that is the

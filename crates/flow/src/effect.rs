@@ -132,6 +132,10 @@ pub enum Ignored {
     Closed,
     #[error("`{0}` is not allowed to answer that question")]
     NotAllowed(String),
+    #[error(
+        "that wait is of another kind: only an `ask_person` is reassigned, and only an escalation takes a reply"
+    )]
+    OtherKind,
     #[error("that person has already given that answer")]
     Repeated,
     #[error("that is not one of the buttons: {}", .0.join(", "))]

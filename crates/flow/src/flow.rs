@@ -44,6 +44,23 @@ pub struct Flow {
     pub files: Vec<String>,
 }
 
+impl Flow {
+    /// The connections through which it reaches people, beside the inbox.
+    pub fn vias(&self) -> impl Iterator<Item = &str> {
+        let vias = self.code.iter().filter_map(|instruction| match &instruction.op {
+            crate::Op::Notify { via, .. } => Some(via.as_str()),
+            crate::Op::AskPerson(ask) => Some(ask.via.as_str()),
+            _ => None,
+        });
+        vias.filter(|via| *via != "inbox")
+    }
+
+    /// Every connection that it names, with repeats.
+    pub fn connections(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().filter_map(Tool::connection).chain(self.vias())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     /// Two actors may each have their own variable of one name.

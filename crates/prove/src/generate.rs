@@ -126,8 +126,16 @@ pub fn generate_tests(flow: &Flow) -> String {
                 .or_else(|_| explorer.find(&pursuit, Order::Plainest, 64))
         };
         if let Some(Ok(path)) = (!found.contains(goal)).then(pursue) {
-            found.extend(survey.replay(&path.choices()));
-            paths.push((path, vec![goal.clone()]));
+            // Having come this far, the other ways out of the same step are one move off.
+            let (mut choices, mut world) = (path.choices(), World::new());
+            choices.pop();
+            choices.iter().for_each(|choice| drop(world.play(flow, &choice.next)));
+            let others = explorer.choices(&mut world, true).into_iter().map(|choice| path.beside(choice));
+            for path in [path.clone()].into_iter().chain(others) {
+                let mut fresh = survey.replay(&path.choices());
+                fresh.retain(|goal| found.insert(goal.clone()));
+                paths.extend((!fresh.is_empty()).then_some((path, fresh)));
+            }
         }
     }
 

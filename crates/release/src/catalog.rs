@@ -17,11 +17,15 @@ pub struct ActiveVersions {
     /// The last that each agent ran.
     loaded: Mutex<HashMap<String, Agent>>,
     otherwise: Option<WorkingFiles>,
+    /// The connections that could be used when this process started.
+    connections: Vec<String>,
 }
 
 impl ActiveVersions {
     pub fn new(workspace: &Workspace) -> Self {
-        Self { data: workspace.data_folder(), loaded: Mutex::default(), otherwise: None }
+        let usable = workspace.connections().into_iter().filter(|(_, kind)| kind.is_ok());
+        let connections = usable.map(|(name, _)| name.to_owned()).collect();
+        Self { data: workspace.data_folder(), loaded: Mutex::default(), otherwise: None, connections }
     }
 
     /// An agent that has never been activated runs its working files.
@@ -59,6 +63,12 @@ impl Catalog for ActiveVersions {
             crate::Error::Runtime(error) => error,
             error => std::io::Error::other(error).into(),
         })?;
+        // Another process may have activated it against an `onbook.yaml` that has changed since.
+        let lacking =
+            agent.flow.connections().find(|named| self.connections.iter().all(|known| known != named));
+        if let Some(connection) = lacking.filter(|_| self.otherwise.is_none()) {
+            return Err(Error::NeedsRestart { agent: name.to_owned(), connection: connection.to_owned() });
+        }
         loaded().insert(name.to_owned(), agent.clone());
         Ok(agent)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use onbook_flow::{Flow, Op};
+use onbook_flow::Flow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -37,13 +37,11 @@ impl Releases<'_> {
     pub(crate) fn missing_connections(&self, flow: &Flow) -> BTreeMap<String, String> {
         let (configured, mut missing) =
             (self.workspace.connections(), self.workspace.missing_connections(flow));
-        let vias = flow.code.iter().filter_map(|instruction| match &instruction.op {
-            Op::Notify { via, .. } => Some((via.as_str(), true)),
-            Op::AskPerson(ask) => Some((ask.via.as_str(), true)),
-            _ => None,
-        });
-        for (name, is_via) in
-            flow.tools.iter().filter_map(|tool| Some((tool.connection()?, false))).chain(vias)
+        for (name, is_via) in flow
+            .tools
+            .iter()
+            .filter_map(|tool| Some((tool.connection()?, false)))
+            .chain(flow.vias().map(|via| (via, true)))
         {
             let reason = match configured.get(name) {
                 None if name == "mail" => "its mail would go to the outbox, and never be sent".to_owned(),

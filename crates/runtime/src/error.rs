@@ -20,8 +20,12 @@ pub enum Error {
     AmbiguousSession(String),
     #[error("there is no agent `{name}`{}", hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default())]
     NoAgent { name: String, hint: Option<String> },
-    #[error("`{0}` has no active version; `onbook deploy` activates one")]
+    #[error("no agent named `{0}` has an active version; `onbook deploy` activates one")]
     NotActive(String),
+    #[error(
+        "`{agent}` needs the connection `{connection}`, which the server did not have when it started; restart it"
+    )]
+    NeedsRestart { agent: String, connection: String },
     #[error("the store has no version `{0}`")]
     NoVersion(String),
     #[error("entry {seq}: {source}")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use onbook_flow::{Flow, Limits, Op};
+use onbook_flow::{Flow, Limits};
 use onbook_lang::{Diagnostic, Diagnostics};
 use onbook_models::Embedder;
 use onbook_store::{KeySource, SECRET_KEY_VARIABLE, Sqlite, Store};
@@ -125,18 +125,12 @@ impl Workspace {
 
     /// Each connection that the flow names and that cannot be used, with the reason.
     pub fn missing_connections(&self, flow: &Flow) -> BTreeMap<String, String> {
-        let vias = flow.code.iter().filter_map(|instruction| match &instruction.op {
-            Op::Notify { via, .. } => Some(via.as_str()),
-            Op::AskPerson(ask) => Some(ask.via.as_str()),
-            _ => None,
-        });
         let reason = |name: &str| match self.config.connections.get(name) {
             Some(entry) => entry.as_ref().err().map(ToString::to_string),
-            None if ["inbox", "mail"].contains(&name) => None,
+            None if name == "mail" => None,
             None => Some("it is not under `connections` in onbook.yaml".to_owned()),
         };
-        let named = flow.tools.iter().filter_map(|tool| tool.connection()).chain(vias);
-        named.filter_map(|name| Some((name.to_owned(), reason(name)?))).collect()
+        flow.connections().filter_map(|name| Some((name.to_owned(), reason(name)?))).collect()
     }
 }
 

@@ -21,6 +21,11 @@ pub fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = header(headers, AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
+}
+
 pub async fn admit(app: App, spec: Arc<Spec>, request: Request, next: Next) -> Response {
     let origin = request.headers().get(ORIGIN).cloned();
     let span = observe::span(&spec, request.headers());
@@ -48,10 +53,7 @@ async fn guard(app: &App, spec: &Spec, mut request: Request, next: Next) -> Resu
     if spec.guard == Guard::Open {
         return Ok(next.run(request).await);
     }
-    let bearer = header(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let bearer =
-        bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
-    let caller = app.access.identify(&app.runtime, bearer).await?;
+    let caller = app.access.identify(&app.runtime, bearer(request.headers())).await?;
     check_origin(app, &caller, request.headers())?;
     caller.check(spec.guard, request.uri().path())?;
     app.access.check_rate(&caller, app.workspace.server())?;

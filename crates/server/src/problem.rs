@@ -89,7 +89,7 @@ impl From<Error> for Problem {
                 return Self::new(StatusCode::TOO_MANY_REQUESTS, error).retry_after(1);
             }
             Error::Refused(Refusal::Invalid(_)) | Error::KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
-            Error::Refused(_) | Error::Duplicate => StatusCode::CONFLICT,
+            Error::Refused(_) | Error::Duplicate | Error::NeedsRestart { .. } => StatusCode::CONFLICT,
             Error::NoSession(_)
             | Error::AmbiguousSession(_)
             | Error::NoAgent { .. }
@@ -119,7 +119,7 @@ impl From<Ignored> for Problem {
         match ignored {
             Ignored::NotAllowed(_) => Self::forbidden(ignored),
             Ignored::NoSuchButton(_) => Self::invalid(ignored),
-            Ignored::Closed | Ignored::Repeated => Self::conflict(ignored),
+            Ignored::Closed | Ignored::OtherKind | Ignored::Repeated => Self::conflict(ignored),
         }
     }
 }

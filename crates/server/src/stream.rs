@@ -14,7 +14,7 @@ use onbook_store::Seq;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::admission::header;
+use crate::admission::{bearer, header};
 use crate::problem::Result;
 use crate::routes::views::{Answered, Message};
 use crate::{App, Problem};
@@ -103,5 +103,14 @@ pub async fn follow(
             })
         },
     );
+    // A stream may outlast its key.
+    let credentials = std::sync::Arc::new((app.clone(), bearer(headers).map(str::to_owned)));
+    let live = live.take_while(move |_| {
+        let credentials = credentials.clone();
+        async move {
+            let (app, bearer) = &*credentials;
+            app.access.identify(&app.runtime, bearer.as_deref()).await.is_ok()
+        }
+    });
     Ok(respond(stream::iter([past]).chain(live.take_until(app.stopping.clone().cancelled_owned()))))
 }

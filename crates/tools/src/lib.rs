@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use onbook_flow::{Call, Flow, Json, Op, Outcome, Tool, ToolKind, Value};
+use onbook_flow::{Call, Flow, Json, Outcome, Tool, ToolKind, Value};
 use onbook_models::Embedder;
 use serde::Deserialize;
 use tokio::time::Instant;
@@ -37,8 +37,6 @@ use setback::Setback;
 
 /// The connection that exists, as the outbox, even when it is not configured.
 const MAIL: &str = "mail";
-/// Where questions and notices go when they name no connection. The runtime keeps it.
-const INBOX: &str = "inbox";
 /// Keeps deadlines within what a clock can hold.
 const LONGEST_WITHIN: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -97,13 +95,7 @@ impl Tools {
 
     /// The connections that the flow's tools, notices and questions name and the operator has not configured, in order of name.
     pub fn missing_connections(&self, flow: &Flow) -> Vec<String> {
-        let vias = flow.code.iter().filter_map(|instruction| match &instruction.op {
-            Op::Notify { via, .. } => Some(via.as_str()),
-            Op::AskPerson(question) => Some(question.via.as_str()),
-            _ => None,
-        });
-        let vias = vias.filter(|via| *via != INBOX);
-        let named: BTreeSet<_> = flow.tools.iter().filter_map(Tool::connection).chain(vias).collect();
+        let named: BTreeSet<_> = flow.connections().collect();
         named.into_iter().filter(|name| !self.endpoints.contains_key(*name)).map(Into::into).collect()
     }
 

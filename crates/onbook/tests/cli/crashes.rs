@@ -147,8 +147,8 @@ fn an_idempotent_write_is_sent_again_under_its_key() {
     let [first, second] = &scratch.service.requests_to("/reserve")[..] else { panic!("not sent twice") };
     assert_eq!(first.body, second.body);
     assert_eq!(second.headers["idempotency-key"].trim_matches('"'), session["writes"][0]["key"]);
-    let reserves = items(&session["writes"]).iter().filter(|write| write["tool"] == "reserve");
-    assert_eq!(reserves.last().unwrap()["outcome"], "succeeded");
+    let mut reserves = items(&session["writes"]).iter().filter(|write| write["tool"] == "reserve");
+    assert_eq!(reserves.next_back().unwrap()["outcome"], "succeeded");
 }
 
 #[test]

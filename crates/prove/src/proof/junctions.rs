@@ -6,7 +6,7 @@ use super::Ground;
 use super::analysis::{Analysis, By, Node};
 use super::interference::Onlooker;
 use super::shape::{Context, SCRIPT};
-use super::store::{CALLER, COUNT, Store};
+use super::store::{CALLERS, COUNT, Store};
 use crate::steps::{self, actors, addresses};
 
 /// Whether the actor can be left with no thread at all.
@@ -36,8 +36,14 @@ fn caller_bit(index: usize) -> u64 {
 }
 
 impl Analysis<'_> {
+    fn callers_of(&self, actor: ActorId) -> Option<usize> {
+        let shared = actors(self.flow).filter(|actor| self.slice.ground.shape.runs[actor.index()].len() > 1);
+        shared.zip(CALLERS).find(|(other, _)| *other == actor).map(|(_, cell)| cell)
+    }
+
     pub fn start(&mut self) {
-        let store = self.slice.initial();
+        let mut store = self.slice.initial();
+        store.0[CALLERS].fill(u64::MAX);
         if self.flow.starts_when.is_some() {
             self.flow_to(Node::Dormant, store.clone());
         }
@@ -53,8 +59,12 @@ impl Analysis<'_> {
     /// An actor that was interrupted resumes instead, which its threads' own pauses account for.
     pub fn enter(&mut self, actor: ActorId, by: By, mut store: Store) -> Option<()> {
         let runs = &self.slice.ground.shape.runs[actor.index()];
-        store.0[CALLER] =
-            runs.iter().position(|run| run.index() == self.current).map_or(u64::MAX, caller_bit);
+        match runs.iter().position(|run| run.index() == self.current) {
+            Some(caller) => {
+                self.callers_of(actor).into_iter().for_each(|cell| store.0[cell] = caller_bit(caller))
+            }
+            None => store.0[CALLERS].fill(u64::MAX),
+        }
         self.interference.drop_actors(&mut store, None);
         if self.slice.ground.shape.outlives_failure
             && self.flow.rules.iter().any(|rule| rule.subject == Mark::Actor(actor))
@@ -178,7 +188,8 @@ impl Analysis<'_> {
         let ground = self.slice.ground;
         self.pass(Mark::Actor(actor), &mut store);
         self.interference.drop_actors(&mut store, None);
-        let callers = std::mem::replace(&mut store.0[CALLER], u64::MAX);
+        let callers =
+            self.callers_of(actor).map_or(u64::MAX, |cell| std::mem::replace(&mut store.0[cell], u64::MAX));
         for (_, run) in ground.shape.runs[actor.index()]
             .iter()
             .enumerate()
@@ -202,7 +213,7 @@ impl Analysis<'_> {
         if flow[actor].id.is_empty() {
             return;
         }
-        store.0[CALLER] = u64::MAX;
+        store.0[CALLERS].fill(u64::MAX);
         self.interference.drop_actors(&mut store, None);
         for run in &shape.runs[actor.index()] {
             self.for_each_actor(shape.context(*run), Node::Cancelled, &store);

@@ -12,11 +12,11 @@ use rust_decimal::Decimal;
 
 use super::Ground;
 use super::formula::{Assigned, Atom, Formula, Known, Relation, TermId, field, is_path};
-use super::store::{CALLER, Cell, Class, MET, MISSING, NULL, PASSED, Store, Stores, UNMET};
+use super::store::{CALLERS, Cell, Class, MET, MISSING, NULL, PASSED, Store, Stores, UNMET};
 use crate::steps;
 
 /// The cell of the first term.
-const FIRST: usize = CALLER + 1;
+const FIRST: usize = CALLERS.end;
 /// Terms that one slice takes on for the sake of its conditions.
 const TERMS: usize = 48;
 /// A counter is followed value by value over at most this range.

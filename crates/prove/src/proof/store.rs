@@ -5,7 +5,8 @@ use rust_decimal::Decimal;
 
 use super::formula::{Atom, Relation, Term, TermId, is_numeric};
 
-/// Stores kept apart at one point. Beyond this the most alike are merged, which loses only precision.
+/// Stores kept apart at one point. Beyond this the most alike are merged, which loses only precision,
+/// though never two that differ in what the rule itself tracks or in where they go back to.
 const ALTERNATIVES: usize = 24;
 /// Each takes up to two classes, of the 64 that a cell has.
 const CONSTANTS: usize = 29;
@@ -16,8 +17,8 @@ pub const MET: u64 = 1;
 pub const UNMET: u64 = 2;
 /// The cell for a rule's `at_most`, with a bit for each count.
 pub const COUNT: usize = 1;
-/// The cell for the `run` step that the current actor goes back to, with a bit for each.
-pub const CALLER: usize = 2;
+/// A cell for each of the first actors that several steps run, with a bit for each step that it may go back to.
+pub const CALLERS: std::ops::Range<usize> = 2..8;
 
 pub const NULL: u64 = 1;
 /// Reading it is an error.
@@ -44,10 +45,8 @@ impl Store {
         })
     }
 
-    /// Differences in what the rule itself tracks weigh most.
     fn distance(&self, other: &Self) -> usize {
-        let cells = self.0.iter().zip(&other.0).enumerate().filter(|(_, (one, other))| one != other);
-        cells.map(|(cell, _)| if cell <= COUNT { self.0.len() } else { 1 }).sum()
+        self.0.iter().zip(&other.0).filter(|(one, other)| one != other).count()
     }
 
     fn differs_in_one_cell(&self, other: &Self) -> bool {
@@ -68,7 +67,9 @@ impl Stores {
         loop {
             self.0.retain(|(known, _)| !store.covers(known));
             let exact = self.0.iter().position(|(known, _)| known.differs_in_one_cell(&store));
-            let nearest = || (0..self.0.len()).min_by_key(|index| self.0[*index].0.distance(&store));
+            let alike =
+                (0..self.0.len()).filter(|index| self.0[*index].0.0[..CALLERS.end] == store.0[..CALLERS.end]);
+            let nearest = || alike.min_by_key(|index| self.0[*index].0.distance(&store));
             let Some(index) = exact.or_else(|| if self.0.len() < ALTERNATIVES { None } else { nearest() })
             else {
                 break;

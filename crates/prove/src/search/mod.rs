@@ -82,6 +82,10 @@ pub struct Path {
 }
 
 impl Path {
+    /// With another choice in place of the last.
+    pub fn beside(&self, choice: Choice) -> Rc<Self> {
+        Rc::new(Self { choice, earlier: self.earlier.clone(), ..*self })
+    }
     pub fn choices(&self) -> Vec<Choice> {
         let mut choices: Vec<Choice> = std::iter::successors(Some(self), |path| path.earlier.as_deref())
             .map(|path| path.choice.clone())

@@ -1,6 +1,6 @@
 use onbook_prove::generate_tests;
 
-use crate::{compiled, copy, repository, run, run_in};
+use crate::{compiled, copy, is_skipped, repository, run, run_in};
 
 /// The branches that the generated tests of the agents under `path` leave untaken, and how many there are in all.
 fn missed(path: &str) -> (Vec<String>, usize) {
@@ -9,6 +9,9 @@ fn missed(path: &str) -> (Vec<String>, usize) {
     let (mut missed, mut branches, mut tests) = (Vec::new(), 0, 0);
     for agent in onbook_lang::find_agents(scratch.path()) {
         let flow = onbook_lang::compile(&agent).flow.unwrap();
+        if is_skipped(&flow) {
+            continue;
+        }
         let text = generate_tests(&flow);
         let report = run_in(&agent, &text);
         assert!(report.passed(), "{text}\n{}", report.render(false));

@@ -56,3 +56,12 @@ fn copy(from: &Path, to: &Path) {
         }
     }
 }
+
+/// Generating tests for a large agent takes minutes without optimisation, so it is left to `--release`.
+fn is_skipped(flow: &Flow) -> bool {
+    let is_skipped = cfg!(debug_assertions) && flow.code.len() > 120;
+    if is_skipped {
+        println!("`{}` is skipped: run with --release", flow.name);
+    }
+    is_skipped
+}

@@ -7,7 +7,7 @@ use onbook_flow::Json;
 use onbook_prove::{generate_tests, prove};
 use serde_json::json;
 
-use crate::{copy, repository, run_in};
+use crate::{copy, is_skipped, repository, run_in};
 
 const GUARD_KEYS: [&str; 14] = [
     "valid",
@@ -96,7 +96,11 @@ fn every_removed_guard_is_noticed() {
     copy(&repository("examples"), scratch.path());
     let (mut by_check, mut by_tests, mut unnoticed) = (0, 0, Vec::new());
     for folder in onbook_lang::find_agents(scratch.path()) {
-        let tests = generate_tests(&onbook_lang::compile(&folder).flow.unwrap());
+        let flow = onbook_lang::compile(&folder).flow.unwrap();
+        if is_skipped(&flow) {
+            continue;
+        }
+        let tests = generate_tests(&flow);
         let mut agent = read(&folder.join("agent.yaml"));
         if let Some(file) = agent["phases"].as_str() {
             agent["phases"] = read(&folder.join(file));

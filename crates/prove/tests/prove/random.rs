@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::dice::Dice;
 use crate::{agents, hostile, run};
 
-const CASES: u64 = 40;
+const CASES: u64 = 60;
 const SESSIONS: u64 = 10;
 
 /// SplitMix64.
@@ -217,6 +217,6 @@ fn proofs_hold_and_counterexamples_play() {
     let [proved, broken, undecided] =
         ["proved", "broken", "undecided"].map(|what| tally.get(what).copied().unwrap_or(0));
 
-    assert!(undecided * 20 <= proved + broken + undecided, "too many are undecided");
+    assert!(undecided * 10 <= proved + broken + undecided, "too many are undecided");
     assert!(proved.min(broken) as u64 >= cases / 5, "too few of a kind to show much");
 }

@@ -37,6 +37,11 @@ fn the_examples_keep_their_rules() {
         let flow = onbook_lang::compile(&folder).flow.unwrap();
         let proof = prove(&flow);
         assert!(!proof.is_broken() && proof.findings.is_empty(), "{}: {proof:#?}", flow.name);
+        let undecided = proof
+            .rules
+            .iter()
+            .filter(|rule| rule.reason.as_ref().is_some_and(|reason| reason.contains("decided")));
+        assert_eq!(undecided.map(|rule| &rule.name).collect::<Vec<_>>(), [""; 0]);
         if ["payment", "clinic"].contains(&&*flow.name) {
             assert!(
                 !proof.rules.is_empty() && proof.rules.iter().all(|rule| rule.verdict == Proved),

@@ -218,7 +218,7 @@ fn excuse(ignored: &Ignored) -> String {
     let reason = match ignored {
         Ignored::NotAllowed(_) => "you are not among those who may answer this question",
         Ignored::Repeated => "you have already given that answer",
-        Ignored::Closed | Ignored::NoSuchButton(_) => "this question is no longer open",
+        Ignored::Closed | Ignored::OtherKind | Ignored::NoSuchButton(_) => "this question is no longer open",
     };
     format!("Your click did not count: {reason}.")
 }

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Given, give};
-use super::views::{Answered, Page, SessionView, StatusSchema, page_size};
+use super::views::{self, Answered, Page, SessionView, StatusSchema, page_size};
 use crate::access::Caller;
 use crate::access::tokens::{self, Token};
 use crate::extract::{Body, Path, Query};
@@ -233,6 +233,11 @@ async fn list(
 ) -> Result<Json<Page<SessionSummary>>> {
     let SessionFilter { agent, status, key, after, limit } = filter;
     let size = page_size(limit);
+    if let Some(after) = &after
+        && app.runtime.store().head(after).await?.is_none()
+    {
+        return Err(views::lost_cursor());
+    }
     let prefix = key.as_deref().map(id_for).unwrap_or_default();
     let heads = app
         .runtime

@@ -24,6 +24,13 @@ pub fn page_size(limit: Option<u32>) -> u32 {
     limit.unwrap_or(PAGE).clamp(1, LARGEST_PAGE)
 }
 
+/// Going on from some other place would skip or repeat items unnoticed.
+pub fn lost_cursor() -> crate::Problem {
+    crate::Problem::invalid(
+        "`after` names nothing; it may have been erased, so start again from the first page",
+    )
+}
+
 impl<T> Page<T> {
     pub fn whole(items: Vec<T>) -> Self {
         Self { items, next: None }
@@ -99,6 +106,8 @@ pub struct SessionView {
     #[schemars(with = "StatusSchema")]
     pub status: Status,
     pub outcome: Option<String>,
+    /// Why it failed: `{kind, status, body}`.
+    pub error: Option<onbook_flow::Json>,
     /// The step, node or phase that it rests on.
     pub at: Option<String>,
     pub actor: Option<String>,
@@ -145,6 +154,7 @@ impl SessionView {
             channel: session.channel().as_str(),
             status: session.status(),
             outcome: session.outcome().map(str::to_owned),
+            error: session.error(flow),
             at: session.at(flow).into_iter().next().map(str::to_owned),
             actor: session.actor(flow).map(str::to_owned),
             states: session.states(flow).into_iter().map(str::to_owned).collect(),

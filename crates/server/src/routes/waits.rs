@@ -73,6 +73,9 @@ async fn list(app: App, filter: WaitFilter, notices: bool) -> Result<Json<Page<W
             items.filter(|item| item.closure.is_none() && (item.kind == "notice") == notices).collect(),
         )));
     }
+    if let Some(after) = &filter.after {
+        find(&app, after).await.map_err(|_| super::views::lost_cursor())?;
+    }
     let (after, size) = (filter.after.as_deref().map(parse).transpose()?, page_size(filter.limit));
     let after = after.as_ref().map(|id| (id.session.as_str(), id.effect));
     let items = store.open_waits(filter.agent.as_deref(), after, notices, size + 1).await?;
@@ -145,6 +148,9 @@ async fn reassign(
     Body(Reassignment { allowed, to, by }): Body<Reassignment>,
 ) -> Result<Json<Answered>> {
     let by = caller.acting_as(by)?;
+    if allowed.is_empty() && to.is_none() {
+        return Err(Problem::invalid("a reassignment needs `to`, or at least one name in `allowed`"));
+    }
     act_on(&app, &id, delivery, |wait| Input::Reassign { wait, to, allowed, by }).await
 }
 

@@ -137,3 +137,15 @@ async fn each_key_has_its_own_rate_and_the_admin_key_has_none() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_stream_closes_once_its_key_is_revoked() {
+    let api = Api::start().await;
+    let (key, id) =
+        (api.key(json!({"name": "reader", "scopes": ["sessions:read"]})).await, api.session("refund").await);
+    let follow = api.get(&key, &format!("/v1/sessions/{id}/events")).header("accept", "text/event-stream");
+    let stream = follow.send().await.unwrap();
+    send(api.request(Method::DELETE, "/v1/keys/reader").bearer_auth(ADMIN)).await;
+    send(api.message(ADMIN, &id, "40")).await;
+    assert_eq!(crate::support::events(stream).await.len(), 1);
+}

@@ -60,6 +60,7 @@ async fn bad_requests_name_their_cause() {
         (api.message(ADMIN, &id, &"a".repeat(2_200_000)), 413, "server.body_bytes"),
         (api.message(ADMIN, "nobody", "hi"), 404, "no session"),
         (api.get(ADMIN, "/v1/sessions?status=asleep"), 400, "asleep"),
+        (api.get(ADMIN, "/v1/sessions?after=gone"), 422, "`after`"),
         (api.get(ADMIN, "/v2"), 404, "no such route"),
         (api.request(Method::PUT, "/v1/sessions"), 405, "PUT"),
     ] {

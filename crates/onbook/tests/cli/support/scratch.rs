@@ -36,7 +36,7 @@ impl Scratch {
     /// Each agent is a name, and the rest of its `agent.yaml`.
     pub fn with(agents: &[(&str, &str)]) -> Self {
         let scratch = Self::empty();
-        scratch.write("onbook.yaml", &[MODELS, CONNECTIONS].concat());
+        scratch.write("onbook.yaml", [MODELS, CONNECTIONS].concat());
         agents.iter().for_each(|(name, yaml)| scratch.write_agent(name, yaml));
         scratch
     }
