@@ -290,6 +290,9 @@ impl<'g> Explorer<'g> {
     }
 }
 
+/// Whether the move is from a state that showed nothing new, and then what the [`Order`] goes by.
+type Priority = (bool, u32, u32);
+
 pub struct Digest {
     pub whole: u64,
     pub situation: u64,
@@ -300,7 +303,7 @@ pub struct Digest {
 /// keeps independent choices from multiplying.
 #[derive(Default)]
 struct Frontier {
-    queue: BinaryHeap<(Reverse<(bool, u32, u32)>, usize)>,
+    queue: BinaryHeap<(Reverse<Priority>, usize)>,
     moves: Vec<Option<(Rc<World>, Rc<Path>)>>,
     states: HashSet<u64>,
     pairs: HashSet<u64>,

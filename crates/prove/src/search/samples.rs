@@ -155,7 +155,7 @@ impl Sampler {
             self.values(name, ty, hint_of(name))
                 .into_iter()
                 .take(if **ty == Type::YesNo { 1 } else { 2 })
-                .last()
+                .next_back()
         });
         rows.extend(other.collect::<Option<Vec<_>>>().filter(|other| !rows.contains(other)));
         let object = |row: Vec<Value>| {
