@@ -209,7 +209,8 @@ impl Machine<'_> {
         let read_back = self.wants_agreement(floor) && matches!(floor.op(self.flow), Some(Op::Confirm(_)));
         let mut asked = self.missing_from_user();
         asked.extend(self.asked_variable(floor));
-        if changing || (asked.is_empty() && !read_back) {
+        let is_typed = |id: &VarId| !matches!(self.flow[*id].ty, Type::Text | Type::Name);
+        if changing || !(read_back || asked.iter().any(is_typed)) {
             return None;
         }
         let flow = self.flow;

@@ -31,6 +31,10 @@ use onbook_server::Mode;
 use crate::failure::Outcome;
 use crate::output::Output;
 
+/// A seventh of a turn's CPU goes to the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Keeps conversational AI agents on script.
 #[derive(Parser)]
 #[command(version)]

@@ -118,24 +118,24 @@ pub fn generate_tests(flow: &Flow) -> String {
     let missed: Vec<_> =
         possible(&survey, &reach).into_iter().filter(|(goal, _)| !found.contains(goal)).collect();
     for (goal, pc) in missed.iter().take(PURSUED) {
+        // Where another way out of the same step is known, this one may be a single choice off.
+        let is_beside = |known: &Goal| matches!(known, Goal::Exit(at, _) if at == pc);
+        let known = paths.iter().find(|(_, fresh)| !found.contains(goal) && fresh.iter().any(is_beside));
+        let beside = known.map(|(path, _)| explorer.alternatives(path)).unwrap_or_default();
+        let mut beside = beside.into_iter().filter(|path| survey.replay(&path.choices()).contains(goal));
         let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
         let pursuit = Pursuit { survey: &survey, goal, distances };
-        let pursue = || {
-            explorer
-                .find(&pursuit, Order::Guided(&pursuit), 32)
-                .or_else(|_| explorer.find(&pursuit, Order::Plainest, 64))
+        let pursue = |order, effort| explorer.find(&pursuit, order, effort).ok();
+        let find = || {
+            beside
+                .next()
+                .or_else(|| pursue(Order::Guided(&pursuit), 32))
+                .or_else(|| pursue(Order::Plainest, 64))
         };
-        if let Some(Ok(path)) = (!found.contains(goal)).then(pursue) {
-            // Having come this far, the other ways out of the same step are one move off.
-            let (mut choices, mut world) = (path.choices(), World::new());
-            choices.pop();
-            choices.iter().for_each(|choice| drop(world.play(flow, &choice.next)));
-            let others = explorer.choices(&mut world, true).into_iter().map(|choice| path.beside(choice));
-            for path in [path.clone()].into_iter().chain(others) {
-                let mut fresh = survey.replay(&path.choices());
-                fresh.retain(|goal| found.insert(goal.clone()));
-                paths.extend((!fresh.is_empty()).then_some((path, fresh)));
-            }
+        if let Some(Some(path)) = (!found.contains(goal)).then(find) {
+            let mut fresh = survey.replay(&path.choices());
+            fresh.retain(|goal| found.insert(goal.clone()));
+            paths.push((path, fresh));
         }
     }
 

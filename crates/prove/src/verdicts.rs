@@ -147,7 +147,7 @@ fn refute(ground: &Ground, explorer: &Explorer, id: RuleId, reach: &Reach) -> Re
         [reach.distances(breaches(), |node| reach.unmet[node]), reach.distances(breaches(), |_| true)];
     let guide = Breaking { ground, id, distances };
     // What the model can break is at best guarded, so there is less to lose by stopping early.
-    let moves = explorer.shortest(&guide, if reach.refuses_model { 2 } else { 32 })?;
+    let moves = explorer.shortest(&guide, if reach.refuses_model { 1 } else { 32 })?;
     let transcript = Transcript::play(flow, &moves, Some(&guide));
     let name = &flow[id].name;
     // It is played again from the start, so that what is shown is what the engine does.

@@ -82,10 +82,6 @@ pub struct Path {
 }
 
 impl Path {
-    /// With another choice in place of the last.
-    pub fn beside(&self, choice: Choice) -> Rc<Self> {
-        Rc::new(Self { choice, earlier: self.earlier.clone(), ..*self })
-    }
     pub fn choices(&self) -> Vec<Choice> {
         let mut choices: Vec<Choice> = std::iter::successors(Some(self), |path| path.earlier.as_deref())
             .map(|path| path.choice.clone())
@@ -267,6 +263,14 @@ impl<'g> Explorer<'g> {
         let mut choices = best.choices();
         self.finish_turn(&mut choices);
         Ok(choices)
+    }
+
+    /// The path with each other choice in place of its last.
+    pub fn alternatives(&self, path: &Path) -> Vec<Rc<Path>> {
+        let (Some(earlier), mut world) = (&path.earlier, World::new()) else { return Vec::new() };
+        earlier.choices().iter().for_each(|choice| drop(world.play(self.flow, &choice.next)));
+        let beside = |choice| Rc::new(Path { choice, earlier: Some(earlier.clone()), ..*path });
+        self.choices(&mut world, true).into_iter().map(beside).collect()
     }
 
     /// Adds the plainest answers until the last turn has come to rest, and gives the world as it then is.

@@ -2,6 +2,7 @@
 
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use rusqlite::Connection;
 use tokio::sync::oneshot;
@@ -9,6 +10,10 @@ use tokio::sync::oneshot;
 use crate::{Error, Result};
 
 const LARGEST_GROUP: usize = 512;
+/// After a group of this many, more is surely on its way, and waiting a moment for it saves syncs. A lone caller
+/// never waits.
+const CROWD: usize = 3;
+const LINGER: Duration = Duration::from_millis(1);
 
 trait Job: Send {
     /// It runs again if its group is rolled back.
@@ -44,7 +49,12 @@ impl Writer {
         let (queue, jobs) = mpsc::channel::<Box<dyn Job>>();
         let serve = move || {
             while let Ok(first) = jobs.recv() {
-                commit_group(&db, [first].into_iter().chain(jobs.try_iter()).take(LARGEST_GROUP).collect());
+                let group: Vec<_> = [first].into_iter().chain(jobs.try_iter()).take(LARGEST_GROUP).collect();
+                let is_crowded = (CROWD..LARGEST_GROUP).contains(&group.len());
+                commit_group(&db, group);
+                if is_crowded {
+                    thread::sleep(LINGER);
+                }
             }
         };
         let thread = thread::Builder::new().name("store".to_owned()).spawn(serve);
