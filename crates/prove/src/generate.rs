@@ -15,8 +15,8 @@ use crate::verdicts::nearest;
 
 /// Turns that a test goes on for, once it has done what it is for.
 const ENDING_TURNS: usize = 24;
-/// Branches that the survey missed and that then get a search of their own.
-const PURSUED: usize = 64;
+/// A branch that the survey missed gets a search of its own, until this many have come to nothing.
+const FAILED_PURSUITS: usize = 32;
 
 /// Something that a test should show.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,10 +117,14 @@ pub fn generate_tests(flow: &Flow) -> String {
     let reach = analyse(&Slice::new(&ground, None, Wanted::default()), false, None);
     let missed: Vec<_> =
         possible(&survey, &reach).into_iter().filter(|(goal, _)| !found.contains(goal)).collect();
-    for (goal, pc) in missed.iter().take(PURSUED) {
+    let mut failures = 0;
+    for (goal, pc) in &missed {
+        if found.contains(goal) || failures == FAILED_PURSUITS {
+            continue;
+        }
         // Where another way out of the same step is known, this one may be a single choice off.
         let is_beside = |known: &Goal| matches!(known, Goal::Exit(at, _) if at == pc);
-        let known = paths.iter().find(|(_, fresh)| !found.contains(goal) && fresh.iter().any(is_beside));
+        let known = paths.iter().find(|(_, fresh)| fresh.iter().any(is_beside));
         let beside = known.map(|(path, _)| explorer.alternatives(path)).unwrap_or_default();
         let mut beside = beside.into_iter().filter(|path| survey.replay(&path.choices()).contains(goal));
         let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
@@ -132,7 +136,8 @@ pub fn generate_tests(flow: &Flow) -> String {
                 .or_else(|| pursue(Order::Guided(&pursuit), 32))
                 .or_else(|| pursue(Order::Plainest, 64))
         };
-        if let Some(Some(path)) = (!found.contains(goal)).then(find) {
+        failures += usize::from(path.is_none());
+        if let Some(path) = path {
             let mut fresh = survey.replay(&path.choices());
             fresh.retain(|goal| found.insert(goal.clone()));
             paths.push((path, fresh));
