@@ -130,12 +130,10 @@ pub fn generate_tests(flow: &Flow) -> String {
         let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
         let pursuit = Pursuit { survey: &survey, goal, distances };
         let pursue = |order, effort| explorer.find(&pursuit, order, effort).ok();
-        let find = || {
-            beside
-                .next()
-                .or_else(|| pursue(Order::Guided(&pursuit), 32))
-                .or_else(|| pursue(Order::Plainest, 64))
-        };
+        let path = beside
+            .next()
+            .or_else(|| pursue(Order::Guided(&pursuit), 32))
+            .or_else(|| pursue(Order::Plainest, 64));
         failures += usize::from(path.is_none());
         if let Some(path) = path {
             let mut fresh = survey.replay(&path.choices());
