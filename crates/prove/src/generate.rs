@@ -69,6 +69,28 @@ impl Survey<'_> {
         goals
     }
 
+    /// These choices up to the one that leaves `pc`, with another in its place that meets the goal.
+    fn branch_off(
+        &self,
+        explorer: &Explorer,
+        choices: &[Choice],
+        pc: Pc,
+        goal: &Goal,
+    ) -> Option<Vec<Choice>> {
+        let mut world = World::new();
+        for (index, choice) in choices.iter().enumerate() {
+            let mut before = world.clone();
+            let trace = world.play(self.flow, &choice.next)?.trace;
+            if trace.iter().any(|event| matches!(event, Trace::Took(at, _) if *at == pc)) {
+                let others = explorer.choices(&mut before, true).into_iter();
+                return others
+                    .map(|other| [&choices[..index], &[other]].concat())
+                    .find(|other| self.replay(other).contains(goal));
+            }
+        }
+        None
+    }
+
     /// Each goal once, in the order that it is met.
     fn replay(&self, choices: &[Choice]) -> Vec<Goal> {
         let mut world = World::new();
@@ -122,18 +144,10 @@ pub fn generate_tests(flow: &Flow) -> String {
         if found.contains(goal) || failures == FAILED_PURSUITS {
             continue;
         }
-        // Where another way out of the same step is known, this one may be a single choice off.
-        let is_beside = |known: &Goal| matches!(known, Goal::Exit(at, _) if at == pc);
-        let known = paths.iter().find(|(_, fresh)| fresh.iter().any(is_beside));
-        let beside = known.map(|(path, _)| explorer.alternatives(path)).unwrap_or_default();
-        let mut beside = beside.into_iter().filter(|path| survey.replay(&path.choices()).contains(goal));
         let distances = reach.distances([Node::Step(*pc).index(flow)], |_| true);
         let pursuit = Pursuit { survey: &survey, goal, distances };
         let pursue = |order, effort| explorer.find(&pursuit, order, effort).ok();
-        let path = beside
-            .next()
-            .or_else(|| pursue(Order::Guided(&pursuit), 32))
-            .or_else(|| pursue(Order::Plainest, 64));
+        let path = pursue(Order::Guided(&pursuit), 32).or_else(|| pursue(Order::Plainest, 64));
         failures += usize::from(path.is_none());
         if let Some(path) = path {
             let mut fresh = survey.replay(&path.choices());
@@ -148,6 +162,17 @@ pub fn generate_tests(flow: &Flow) -> String {
     for (path, fresh) in paths.iter().rev() {
         if tests.is_empty() || fresh.iter().any(|goal| !shown.contains_key(goal)) {
             let choices = conclude(&explorer, flow, path.choices());
+            let goals = survey.replay(&choices);
+            goals.iter().for_each(|goal| *shown.entry(goal.clone()).or_default() += 1);
+            tests.push((choices, goals));
+        }
+    }
+    // Where a test leaves a step one way, another way that is still missing may be a single choice off.
+    for (goal, pc) in &missed {
+        let mut known = tests.iter().filter(|_| !shown.contains_key(goal));
+        if let Some(choices) = known.find_map(|(choices, _)| survey.branch_off(&explorer, choices, *pc, goal))
+        {
+            let choices = conclude(&explorer, flow, choices);
             let goals = survey.replay(&choices);
             goals.iter().for_each(|goal| *shown.entry(goal.clone()).or_default() += 1);
             tests.push((choices, goals));

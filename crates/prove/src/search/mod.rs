@@ -265,14 +265,6 @@ impl<'g> Explorer<'g> {
         Ok(choices)
     }
 
-    /// The path with each other choice in place of its last.
-    pub fn alternatives(&self, path: &Path) -> Vec<Rc<Path>> {
-        let (Some(earlier), mut world) = (&path.earlier, World::new()) else { return Vec::new() };
-        earlier.choices().iter().for_each(|choice| drop(world.play(self.flow, &choice.next)));
-        let beside = |choice| Rc::new(Path { choice, earlier: Some(earlier.clone()), ..*path });
-        self.choices(&mut world, true).into_iter().map(beside).collect()
-    }
-
     /// Adds the plainest answers until the last turn has come to rest, and gives the world as it then is.
     pub fn finish_turn(&self, choices: &mut Vec<Choice>) -> World {
         let mut world = World::new();
