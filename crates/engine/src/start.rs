@@ -139,6 +139,12 @@ impl Machine<'_> {
             let id = id.ok_or_else(|| {
                 Refusal::Invalid(format!("`{name}` is not a variable that an event can set"))
             })?;
+            if !self.flow.rules.is_empty() && !self.is_left_to_events(id) {
+                return Err(Refusal::Invalid(format!(
+                    "an event cannot set `{name}`: in an agent with rules, events that it handles may set only \
+                     `from: flow` variables that no step writes"
+                )));
+            }
             let value =
                 outside_value(&self.flow[id], json, self.zoned().time_zone(), self.limits.tool_result_bytes)?;
             if value.is_null() || self.flaw(id, &value).is_some() {
@@ -148,6 +154,16 @@ impl Machine<'_> {
             values.push((id, value));
         }
         Ok(values)
+    }
+
+    /// Proofs count on nothing else changing between two steps, behind the conditions that tested it.
+    fn is_left_to_events(&self, id: VarId) -> bool {
+        let flow = self.flow;
+        flow[id].from == Source::Flow
+            && id != flow.error
+            && flow.handles_events()
+            && flow.places.iter().all(|place| place.value != Some(id))
+            && flow.code.iter().all(|instruction| !instruction.op.written().contains(&id))
     }
 
     /// The inputs of another agent's session.

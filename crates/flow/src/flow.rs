@@ -55,6 +55,12 @@ impl Flow {
         vias.filter(|via| *via != "inbox")
     }
 
+    pub fn handles_events(&self) -> bool {
+        let mut handlers = self.actors.iter().map(|actor| &actor.handlers).chain([&self.handlers]);
+        handlers.any(|handlers| !handlers.events.is_empty())
+            || self.watchers.iter().any(|watcher| matches!(watcher.trigger, Trigger::Event(_)))
+    }
+
     /// Every connection that it names, with repeats.
     pub fn connections(&self) -> impl Iterator<Item = &str> {
         self.tools.iter().filter_map(Tool::connection).chain(self.vias())

@@ -256,6 +256,20 @@ impl Op {
         exits.into_iter().filter_map(|(port, to)| Some((port, to?))).collect()
     }
 
+    /// The variables to which it may give a value.
+    pub fn written(&self) -> Vec<VarId> {
+        match self {
+            Self::Ask(step) => vec![step.into],
+            Self::Act(Act { into, .. })
+            | Self::Call(CallStep { into, .. })
+            | Self::AskPerson(AskPerson { into, .. }) => into.iter().copied().collect(),
+            Self::Each { item, .. } => vec![*item],
+            Self::Work(work) => work.collect.clone(),
+            Self::Set(values) | Self::Change { values, .. } => values.iter().map(|(id, _)| *id).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The word that authors write for this step; `None` for wiring that has no step of its own.
     pub fn keyword(&self) -> Option<&'static str> {
         Some(match self {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use onbook_flow::{ActorId, AskMode, Expr, Flow, Op, Pc, Port, Source, Value, VarId};
 
 use super::paths::assignments;
-use super::{postorder, written_by};
+use super::postorder;
 use crate::compiler::Compiler;
 use crate::script::Origin;
 use crate::source::Problem;
@@ -146,7 +146,7 @@ impl<'f> Moves<'f> {
                 while let Some(earlier) = pending.pop() {
                     let is_open = inside.contains(&earlier) && !self.next[earlier].is_empty();
                     if is_open && !clearing.contains(&(earlier, *id)) && seen.insert(earlier) {
-                        if written_by(&flow.code[earlier].op).contains(id) {
+                        if flow.code[earlier].op.written().contains(id) {
                             return false;
                         }
                         pending.extend(&previous[earlier]);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use onbook_flow::{AskMode, Handler, Op, Pc, VarId};
 
 use super::paths::assignments;
-use super::{postorder, written_by};
+use super::postorder;
 use crate::Severity;
 use crate::compiler::Compiler;
 use crate::source::Problem;
@@ -84,7 +84,7 @@ impl Compiler {
                 Op::Ask(step) => step.again || step.mode != AskMode::Words || !shown.contains(&step.into),
                 Op::Jump(_) | Op::TakeOver(_) => self.code.origins[at.index()].is_goto,
                 Op::Run(_) | Op::Change { .. } | Op::Call(_) => true,
-                op => !written_by(op).is_empty(),
+                op => !op.written().is_empty(),
             };
             if self.reach(entry, settles).into_iter().any(runs_out) {
                 let problem = Problem::new(
@@ -141,7 +141,7 @@ impl Compiler {
     fn warn_of_misspelt_targets(&mut self) {
         let flow = &self.flow;
         let written: HashSet<VarId> =
-            flow.code.iter().flat_map(|instruction| written_by(&instruction.op)).collect();
+            flow.code.iter().flat_map(|instruction| instruction.op.written()).collect();
         let ids = || (0..flow.variables.len()).map(VarId::new);
         let is_unfilled = |id: &VarId| {
             !written.contains(id)

@@ -1,5 +1,6 @@
 //! Checks that need the whole of the compiled flow.
 
+mod approvals;
 mod cycles;
 mod lints;
 mod paths;
@@ -38,24 +39,12 @@ fn postorder<I: Iterator<Item = usize>>(
     order
 }
 
-/// The variables to which an instruction may give a value.
-fn written_by(op: &Op) -> Vec<VarId> {
-    match op {
-        Op::Ask(step) => vec![step.into],
-        Op::Act(step) => step.into.into_iter().collect(),
-        Op::Call(step) => step.into.into_iter().collect(),
-        Op::AskPerson(step) => step.into.into_iter().collect(),
-        Op::Each { item, .. } => vec![*item],
-        Op::Work(work) => work.collect.clone(),
-        _ => assignments(op).iter().map(|(id, _)| *id).collect(),
-    }
-}
-
 impl Compiler {
     pub fn analyse(&mut self) {
         self.spread_secrets();
         self.check_paths();
         self.check_cycles();
+        self.check_approvals();
         self.check_repeats();
         self.lint();
     }
@@ -98,7 +87,7 @@ impl Compiler {
         );
 
         let written: HashSet<VarId> =
-            flow.code.iter().flat_map(|instruction| written_by(&instruction.op)).collect();
+            flow.code.iter().flat_map(|instruction| instruction.op.written()).collect();
         let mut reported = HashSet::new();
         let unset = solution.unset.iter().map(|index| &required[*index].1).filter(|read| {
             !self.variables.is_doubtful(&flow[read.variable].name)

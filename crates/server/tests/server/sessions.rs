@@ -152,3 +152,18 @@ async fn new_sessions_run_the_saved_files_and_old_ones_keep_theirs() {
     assert_eq!(send(api.message(ADMIN, &api.session("refund").await, "40")).await.said(), ["And your PIN?"]);
     assert_eq!(send(api.message(ADMIN, &before, "40")).await.said(), ["Your PIN?"]);
 }
+
+#[tokio::test]
+async fn an_event_cannot_change_what_a_proof_rests_on() {
+    let api = Api::start().await;
+    let file = api.folder.path().join("refund/agent.yaml");
+    let rules = "rules: [{name: once, call: refund, at_most: 1}]\n";
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap() + rules).unwrap();
+    let path = format!("/v1/sessions/{}/events", api.session("refund").await);
+    for (values, status) in [(json!({"amount": 500}), 422), (json!({"note": "kettles"}), 200)] {
+        assert_eq!(
+            send(api.post(ADMIN, &path, json!({"name": "restocked", "values": values}))).await.status,
+            status
+        );
+    }
+}

@@ -234,8 +234,9 @@ fn expectation(Stage { flow, session, seen, .. }: &Stage) -> JsonObject {
     let called = seen.calls.iter().map(|(tool, args)| {
         Json::from(object([("tool", json!(tool)), ("with", Value::Object(args.clone()).to_json())]))
     });
-    let mut expect = object([("said", texts(&seen.said)), ("sent", texts(&seen.sent))]);
-    expect.insert("called".into(), called.collect());
+    // These three stay even when empty, since silence is part of what happened.
+    let happened = [("said", texts(&seen.said)), ("sent", texts(&seen.sent)), ("called", called.collect())];
+    let mut expect: JsonObject = happened.into_iter().map(|(key, list)| (key.to_owned(), list)).collect();
     expect.extend(object([
         ("at", json!(session.at(flow).first())),
         ("status", json!(session.status())),
