@@ -23,13 +23,16 @@ pub fn decide(ground: &Ground, explorer: &Explorer, id: RuleId) -> RuleVerdict {
     };
     let mut wanted = essentials(ground, id);
     let mut reach = analyse(&Slice::new(ground, Some(id), wanted.clone()), false, None);
-    let holds = |reach: &Reach| reach.breaches.is_empty() && !reach.refuses_model && !reach.depends_on_per;
     if !reach.capped && !holds(&reach) {
         add_conditions(ground, &reach, &mut wanted);
-        let finer = analyse(&Slice::new(ground, Some(id), wanted), false, Some(&reach));
+        let finer = analyse(&Slice::new(ground, Some(id), wanted.clone()), false, Some(&reach));
         reach = if finer.capped { reach } else { finer };
     }
     if !reach.capped && holds(&reach) {
+        return verdict(Verdict::Proved, None);
+    }
+    let is_only_counted = rule.after.is_none() && rule.only_if.is_none() && rule.per.is_none();
+    if rule.at_most.is_some_and(|most| is_only_counted && ground.is_within(rule.subject, most)) {
         return verdict(Verdict::Proved, None);
     }
     let mut is_exhausted = false;
@@ -44,6 +47,9 @@ pub fn decide(ground: &Ground, explorer: &Explorer, id: RuleId) -> RuleVerdict {
             Err(exhausted) => is_exhausted = exhausted,
         }
     }
+    if !reach.capped && !reach.refuses_model && is_shielded(ground, id, wanted, &reach) {
+        return verdict(Verdict::Proved, None);
+    }
     let reason = match rule.subject {
         _ if reach.capped => crate::CAPPED,
         Mark::Actor(_) if reach.refuses_model => "the model chooses when to route to this actor",
@@ -53,6 +59,49 @@ pub fn decide(ground: &Ground, explorer: &Explorer, id: RuleId) -> RuleVerdict {
         _ => crate::CAPPED,
     };
     verdict(Verdict::Guarded, Some(reason))
+}
+
+fn holds(reach: &Reach) -> bool {
+    reach.breaches.is_empty() && !reach.refuses_model && !reach.depends_on_per
+}
+
+/// Whether the other rules, which the engine enforces too, end every path that would break this one.
+fn is_shielded(ground: &Ground, id: RuleId, mut wanted: Wanted, reach: &Reach) -> bool {
+    let (flow, rule) = (ground.flow, &ground.flow[id]);
+    let others: Vec<RuleId> = (0..flow.rules.len()).map(RuleId::new).filter(|other| *other != id).collect();
+    if rule.after.is_none()
+        && rule.only_if.is_none()
+        && others.iter().any(|other| ground.is_outlasted(&flow[*other], rule))
+    {
+        return true;
+    }
+    let conditions = ground
+        .logic
+        .only_if
+        .iter()
+        .filter(|((other, call), _)| call.is_some() || !matches!(flow[*other].subject, Mark::Tool(_)));
+    for (_, formula) in conditions {
+        if !wanted.is_full() {
+            wanted.formula(formula);
+        }
+    }
+    // A subject stays barred if nothing can pass its `after` for as long as it is.
+    let mut bars: Vec<(Mark, Mark)> =
+        others.iter().filter_map(|other| Some((flow[*other].subject, flow[*other].after?))).collect();
+    let mut slice = Slice::new(ground, Some(id), wanted);
+    slice.heeded = others;
+    loop {
+        slice.barred = bars.iter().map(|(subject, _)| *subject).collect();
+        let shielded = analyse(&slice, false, Some(reach));
+        bars.retain(|(_, after)| !ground.may_pass(*after, &shielded));
+        if shielded.capped {
+            return false;
+        }
+        if bars.len() == slice.barred.len() {
+            let finer = analyse(&slice, false, Some(&shielded));
+            return !finer.capped && holds(&finer);
+        }
+    }
 }
 
 /// The terms that the rule reads, and the places that say whether its subject can be come to again.

@@ -115,6 +115,7 @@ pub struct Analysis<'s> {
     targets: Vec<Vec<usize>>,
     queue: BinaryHeap<Reverse<usize>>,
     pub current: usize,
+    pub is_starting: bool,
     /// By actor: whether it can be left with no thread, which in a task finishes it.
     pub idles: Vec<bool>,
     ended: Vec<Pc>,
@@ -150,6 +151,7 @@ pub fn analyse(slice: &Slice, wary: bool, earlier: Option<&Reach>) -> Reach {
         targets: vec![Vec::new(); nodes],
         queue: BinaryHeap::new(),
         current: Node::Dormant.index(flow),
+        is_starting: false,
         idles: steps::actors(flow).map(|actor| super::junctions::idles(slice.ground, actor)).collect(),
         ended: steps::handlers(flow, None, Handler::Ended),
         counter: sole_counter(slice),
@@ -226,7 +228,8 @@ impl Analysis<'_> {
         }
         self.publish(context, &store);
         // Only by running an actor can a reaction keep this thread waiting for the user.
-        self.disturb(context, Onlooker::Thread, store, shape.runs.iter().any(|runs| !runs.is_empty()))
+        let waits = shape.runs.iter().any(|runs| !runs.is_empty());
+        self.disturb(context, if waits { Onlooker::Thread } else { Onlooker::Stirred }, store, waits)
     }
 
     pub fn disturb(
@@ -316,9 +319,9 @@ impl Analysis<'_> {
         }
     }
 
-    /// Comes to something that a rule can name, and is let through.
-    pub fn arrive(&mut self, mark: Mark, by: By, call: Option<Pc>, store: &mut Store) {
-        let Some(own) = self.slice.subject() else { return };
+    /// Comes to something that a rule can name, and is let through. `None` if another rule surely refuses.
+    pub fn arrive(&mut self, mark: Mark, by: By, call: Option<Pc>, store: &mut Store) -> Option<()> {
+        let Some(own) = self.slice.subject() else { return Some(()) };
         self.check(mark, by, call, store);
         let is_call = matches!(mark, Mark::Tool(_));
         for rule in self.flow.rules.iter().filter(|rule| rule.subject == mark) {
@@ -339,6 +342,29 @@ impl Analysis<'_> {
         if own.after == Some(mark) && matches!(mark, Mark::Step(_)) {
             store.0[PASSED] |= UNMET;
         }
+        self.heed(mark, call, store)
+    }
+
+    /// An actor is left out, since one that is resumed is not asked about.
+    fn heed(&self, mark: Mark, call: Option<Pc>, store: &mut Store) -> Option<()> {
+        let (slice, logic) = (self.slice, &self.slice.ground.logic);
+        if matches!(mark, Mark::Actor(_)) {
+            return Some(());
+        }
+        if slice.barred.contains(&mark) {
+            return None;
+        }
+        let rules = slice.heeded.iter().filter(|id| self.flow[**id].subject == mark);
+        for formula in rules.filter_map(|id| logic.only_if.get(&(*id, call))) {
+            let mut allowed = slice.split(formula, store).yes;
+            *store = allowed.pop()?;
+            allowed.iter().for_each(|other| store.add(other));
+            formula
+                .atoms()
+                .iter()
+                .for_each(|atom| slice.note_unheeded(store, &logic.terms[atom.term].variables));
+        }
+        Some(())
     }
 }
 

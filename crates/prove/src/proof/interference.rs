@@ -49,6 +49,8 @@ pub struct Interference {
 pub enum Onlooker {
     /// A thread that lets others run.
     Thread,
+    /// A thread that lets only reactions run, within the turn, so that no event comes between.
+    Stirred,
     /// A thread that awaits an effect.
     Busy,
     /// The pool of a place or an actor, to which its own threads bring their stores themselves.
@@ -270,9 +272,13 @@ impl Interference {
         }
         let shape = &slice.ground.shape;
         let mut effect = slice.nothing();
-        if onlooker != Onlooker::Busy {
-            effect.add(&self.events);
+        // No thread outlasts the only actor.
+        let is_thread = matches!(onlooker, Onlooker::Thread | Onlooker::Stirred);
+        if onlooker != Onlooker::Busy && !(is_thread && slice.ground.flow.actors.len() == 1) {
             self.drop_actors(&mut effect, context.actor);
+        }
+        if !matches!(onlooker, Onlooker::Busy | Onlooker::Stirred) {
+            effect.add(&self.events);
         }
         let own_lane = context.owner.filter(|_| shape.exclusive).map(|owner| shape.lanes[owner.index()]);
         for (lane, by_owner) in &self.sites {
@@ -300,7 +306,7 @@ impl Site {
         };
         let is_itself = site.thread.is_some() && site.thread == onlooker.thread;
         let is_its_end = shape.finales_are_final
-            && kind == Onlooker::Thread
+            && matches!(kind, Onlooker::Thread | Onlooker::Stirred)
             && onlooker.roles == SCRIPT
             && site.roles & (SCRIPT | INTERRUPTION) == 0;
         if is_itself || is_its_end || is_off(onlooker.owner, site) || is_off(site.owner, onlooker) {

@@ -47,7 +47,9 @@ impl Analysis<'_> {
         if self.flow.starts_when.is_some() {
             self.flow_to(Node::Dormant, store.clone());
         }
+        self.is_starting = true;
         self.enter(ActorId(0), By::Script, store);
+        self.is_starting = false;
     }
 
     /// Until `starts_when` is judged true, it is as with no actor current. Then the first one starts.
@@ -71,8 +73,11 @@ impl Analysis<'_> {
         {
             self.flow_to(Node::Actor(None), store.clone());
         }
-        self.arrive(Mark::Actor(actor), by, None, &mut store);
-        self.flow_to(Node::Actor(Some(actor)), store.clone());
+        self.arrive(Mark::Actor(actor), by, None, &mut store)?;
+        // The first script runs until it lets others do so.
+        if !self.is_starting || !self.slice.ground.shape.knows_actors || self.flow[actor].entry.is_none() {
+            self.flow_to(Node::Actor(Some(actor)), store.clone());
+        }
         let entry = self.flow[actor].entry?;
         let store = self.stir(self.slice.ground.shape.context(entry), store)?;
         self.flow_to(Node::Step(entry), store);
@@ -130,8 +135,9 @@ impl Analysis<'_> {
                 if self.counter == Some(*entry) {
                     store.0[COUNT] = 1;
                 }
-                self.arrive(Mark::Watcher(id), By::Script, None, &mut store);
-                self.flow_to(Node::Step(*entry), store);
+                if self.arrive(Mark::Watcher(id), By::Script, None, &mut store).is_some() {
+                    self.flow_to(Node::Step(*entry), store);
+                }
             }
         }
     }
@@ -230,6 +236,12 @@ impl Analysis<'_> {
         }
         match next {
             Some(next) => drop(self.enter(next, By::Script, store)),
+            None if self.flow.prompt.is_some() && self.flow.actors.len() == 1 => {
+                self.close(&store);
+                self.with_user(&store, true)
+                    .into_iter()
+                    .for_each(|store| self.flow_to(Node::Actor(None), store));
+            }
             None if self.flow.prompt.is_some() => self.flow_to(Node::Actor(None), store),
             None => self.close(&store),
         }

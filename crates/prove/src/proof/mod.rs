@@ -8,15 +8,18 @@ mod analysis;
 mod formula;
 mod interference;
 mod junctions;
+mod loops;
+mod neighbours;
 mod once;
 mod rewinds;
 mod shape;
 mod slice;
 mod stack;
 mod store;
+mod tally;
 mod transfer;
 
-use onbook_flow::{ActorId, Flow, Handler, Trigger, VarId};
+use onbook_flow::{ActorId, Flow, Handler, Pc, Trigger, VarId};
 
 pub use self::analysis::{Node, Reach, analyse};
 pub use self::formula::{Formula, Known, Logic, with_arguments};
@@ -31,6 +34,7 @@ pub struct Ground<'f> {
     pub shape: Shape,
     pub logic: Logic,
     rewinds: Rewinds,
+    loops: Vec<(Pc, usize)>,
     /// By instruction.
     writes: Vec<Vec<VarId>>,
     /// By instruction: the variables that it surely uses, other than in a condition.
@@ -54,7 +58,8 @@ impl<'f> Ground<'f> {
         let mut handlers = flow.actors.iter().map(|actor| &actor.handlers).chain([&flow.handlers]);
         let handles_events = handlers.any(|handlers| !handlers.events.is_empty())
             || flow.watchers.iter().any(|watcher| matches!(watcher.trigger, Trigger::Event(_)));
-        Self { flow, shape, logic: Logic::new(flow), rewinds, writes, uses, written, handles_events }
+        let loops = loops::counted(flow, &shape);
+        Self { flow, shape, logic: Logic::new(flow), rewinds, loops, writes, uses, written, handles_events }
     }
 
     /// Whether an unknown outcome surely runs a handler of the author's.

@@ -63,6 +63,8 @@ pub struct Shape {
     pub blocks: bool,
     /// The session can go on for a while after a failure.
     pub outlives_failure: bool,
+    /// Every step of a script is known to be one actor's, so its thread brings its stores to that actor's pool.
+    pub knows_actors: bool,
     /// The entries of threads that start at most once in a session.
     pub once: BTreeSet<Pc>,
     /// A handler that gives the script up is sure to be the end of every thread of the script's.
@@ -161,6 +163,7 @@ impl Shape {
             has_watches: flow.watchers.iter().any(is_watching),
             blocks: flow.actors.len() > 1,
             outlives_failure: false,
+            knows_actors: true,
             once: BTreeSet::new(),
             finales_are_final: flow.actors.len() == 1,
         };
@@ -179,6 +182,7 @@ impl Shape {
             let parks =
                 matches!(op, Op::Escalate { .. }) || matches!(op, Op::Call(step) if flow[step.tool].writes);
             shape.finales_are_final &= roles & (CANCEL | LAST_WORD) == 0 || !matches!(op, Op::Change { .. });
+            shape.knows_actors &= roles & SCRIPT == 0 || shape.context(pc).actor.is_some();
             shape.blocks |= roles & INTERRUPTION != 0 && steps::holds(op);
             shape.outlives_failure |= roles & LAST_WORD != 0 && (goes_on || parks || steps::holds(op));
         }
@@ -205,6 +209,24 @@ impl Shape {
     /// Whether the two are never on together.
     pub fn are_rivals(&self, one: PlaceId, other: PlaceId) -> bool {
         self.exclusive && one != other && self.share_a_lane(one, other)
+    }
+
+    /// Whether the place's entry actions leave it before anything else can happen.
+    pub fn is_fleeting(&self, flow: &Flow, place: PlaceId) -> bool {
+        let leaves = |pc: Pc| match &flow[pc].op {
+            Op::Change { enter, .. } => matches!(enter[..], [new] if self.are_rivals(place, new)),
+            op => matches!(op, Op::End { .. } | Op::Done),
+        };
+        let is_quick = |pc: Pc| match &flow[pc].op {
+            op @ Op::Work(_) => !steps::holds(op),
+            op => matches!(op, Op::Say(_) | Op::Set(_) | Op::If { .. } | Op::Jump(_) | Op::Notify { .. }),
+        };
+        let Some(entry) = flow[place].entry.filter(|_| !self.has_watches && !self.outlives_failure) else {
+            return false;
+        };
+        let run =
+            closure([entry], |pc| if is_quick(pc) { self.next[pc.index()].clone() } else { Vec::new() });
+        run.into_iter().all(|pc| is_quick(pc) || leaves(pc))
     }
 
     /// Whether the step at `pc` is the last thing that its thread does.

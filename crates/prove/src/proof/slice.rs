@@ -12,11 +12,11 @@ use rust_decimal::Decimal;
 
 use super::Ground;
 use super::formula::{Assigned, Atom, Formula, Known, Relation, TermId, field, is_path};
-use super::store::{CALLERS, Cell, Class, MET, MISSING, NULL, PASSED, Store, Stores, UNMET};
+use super::store::{Cell, Class, LOOPS, MET, MISSING, NULL, PASSED, Store, Stores, UNMET};
 use crate::steps;
 
 /// The cell of the first term.
-const FIRST: usize = CALLERS.end;
+const FIRST: usize = LOOPS.end;
 /// Terms that one slice takes on for the sake of its conditions.
 const TERMS: usize = 48;
 /// A counter is followed value by value over at most this range.
@@ -118,6 +118,10 @@ struct Tracked {
 pub struct Slice<'g> {
     pub ground: &'g Ground<'g>,
     pub rule: Option<RuleId>,
+    /// Other rules whose `only_if` ends the paths that it refuses.
+    pub heeded: Vec<RuleId>,
+    /// What is taken never to be let through.
+    pub barred: Vec<Mark>,
     cells: Vec<Cell>,
     by_term: BTreeMap<TermId, usize>,
     variables: BTreeMap<VarId, Tracked>,
@@ -175,7 +179,17 @@ impl<'g> Slice<'g> {
                 places.entry(PlaceId::new(index)).or_default();
             }
         }
-        let mut slice = Self { ground, rule, cells, by_term, variables, places, width };
+        let mut slice = Self {
+            ground,
+            rule,
+            heeded: Vec::new(),
+            barred: Vec::new(),
+            cells,
+            by_term,
+            variables,
+            places,
+            width,
+        };
         for id in slice.tracked().collect::<Vec<_>>() {
             let (tracked, mut any) = (&slice.variables[&id], slice.anything());
             tracked.cells.iter().zip(&tracked.set).for_each(|(cell, set)| any.0[*cell] = *set);
@@ -486,6 +500,7 @@ impl<'g> Slice<'g> {
     /// As another thread sees it, which goes on where it is when this one is taken back.
     pub fn shared(&self, mut store: Store) -> Store {
         self.restand_all(&mut store, &[(TESTED | FRAIL | USED, LOOSE)]);
+        store.0[LOOPS].fill(1);
         store
     }
 

@@ -19,6 +19,8 @@ pub const UNMET: u64 = 2;
 pub const COUNT: usize = 1;
 /// A cell for each of the first actors that several steps run, with a bit for each step that it may go back to.
 pub const CALLERS: std::ops::Range<usize> = 2..8;
+/// A cell for each loop whose rounds are counted, with a bit for each round and the first for none.
+pub const LOOPS: std::ops::Range<usize> = 8..12;
 
 pub const NULL: u64 = 1;
 /// Reading it is an error.
@@ -68,7 +70,7 @@ impl Stores {
             self.0.retain(|(known, _)| !store.covers(known));
             let exact = self.0.iter().position(|(known, _)| known.differs_in_one_cell(&store));
             let alike =
-                (0..self.0.len()).filter(|index| self.0[*index].0.0[..CALLERS.end] == store.0[..CALLERS.end]);
+                (0..self.0.len()).filter(|index| self.0[*index].0.0[..LOOPS.end] == store.0[..LOOPS.end]);
             let nearest = || alike.min_by_key(|index| self.0[*index].0.distance(&store));
             let Some(index) = exact.or_else(|| if self.0.len() < ALTERNATIVES { None } else { nearest() })
             else {

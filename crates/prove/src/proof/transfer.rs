@@ -8,7 +8,7 @@ use onbook_flow::{
 use super::analysis::{Analysis, By, Node, is_fallible};
 use super::interference::Onlooker;
 use super::shape::{CANCEL, Context, LAST_WORD, SCRIPT};
-use super::store::{COUNT, Store};
+use super::store::{COUNT, LOOPS, Store};
 use crate::steps;
 
 impl Analysis<'_> {
@@ -25,14 +25,15 @@ impl Analysis<'_> {
     }
 
     /// The words that answer a question can also start something that the thread then has to wait for: a reaction
-    /// that runs an actor, or, unless they are a yes, a handler.
+    /// that runs an actor, or, unless they are a yes or a secret, a handler.
     fn settle(&mut self, pc: Pc, port: Port, to: Pc, mut store: Store) -> Option<()> {
         let (shape, context) = (&self.slice.ground.shape, self.context(pc));
         if matches!(port, Port::Next | Port::Yes) {
             self.pass(Mark::Step(pc), &mut store);
         }
         let is_displaced = !self.flow.watchers.is_empty() && shape.runs.iter().any(|runs| !runs.is_empty());
-        if is_displaced || (shape.blocks && port != Port::Yes) {
+        let is_secret = matches!(&self.flow[pc].op, Op::Ask(ask) if self.flow[ask.into].secret);
+        if is_displaced || (shape.blocks && port != Port::Yes && !is_secret) {
             store = self.pause(context, store)?;
         }
         self.take(pc, port, to, store);
@@ -80,7 +81,7 @@ impl Analysis<'_> {
             self.interference.ahead[pc.index()].iter().for_each(|ahead| store.add(ahead));
             store = self.pause(context, store)?;
         }
-        self.arrive(Mark::Step(pc), By::Script, None, &mut store);
+        self.arrive(Mark::Step(pc), By::Script, None, &mut store)?;
         if is_fallible(flow, op) {
             self.fail(context.actor, &store);
         }
@@ -132,8 +133,8 @@ impl Analysis<'_> {
                 }
                 rest.into_iter().for_each(|store| self.leave(pc, Port::Else, *otherwise, store));
             }
-            Op::Each { .. } => return self.next_item(pc, store),
-            Op::NextItem(each) => return self.next_item(*each, store),
+            Op::Each { .. } => return self.next_item(pc, true, store),
+            Op::NextItem(each) => return self.next_item(*each, false, store),
             Op::Call(step) => return self.call(pc, step, store),
             Op::Set(values) => {
                 for store in self.assign(pc, values, store) {
@@ -330,9 +331,24 @@ impl Analysis<'_> {
         None
     }
 
-    fn next_item(&mut self, each: Pc, mut store: Store) -> Option<()> {
+    fn next_item(&mut self, each: Pc, is_first: bool, mut store: Store) -> Option<()> {
         let Op::Each { item, done, .. } = &self.flow[each].op else { return None };
-        self.leave(each, Port::Else, *done, store.clone());
+        let mut finished = Some(store.clone());
+        let mut onward = u64::MAX;
+        if let Some(((_, length), cell)) =
+            self.slice.ground.loops.iter().zip(LOOPS).find(|((pc, _), _)| *pc == each)
+        {
+            let (rounds, is_idle) =
+                if is_first { (1, false) } else { (store.0[cell] & !1, store.0[cell] & 1 != 0) };
+            finished = finished.filter(|_| is_idle || rounds >> length != 0);
+            finished.iter_mut().for_each(|store| store.0[cell] = 1);
+            onward = (rounds & ((1 << length) - 1)) << 1;
+            store.0[cell] = onward;
+        }
+        finished.into_iter().for_each(|store| self.leave(each, Port::Else, *done, store));
+        if onward == 0 {
+            return None;
+        }
         self.slice.forget(&mut store, *item);
         self.advance(each, store)
     }
@@ -340,7 +356,7 @@ impl Analysis<'_> {
     fn call(&mut self, pc: Pc, step: &CallStep, mut store: Store) -> Option<()> {
         let (slice, context, writes) = (self.slice, self.context(pc), self.flow[step.tool].writes);
         self.fail_step(pc, step.failed, &store);
-        self.arrive(Mark::Tool(step.tool), By::Script, Some(pc), &mut store);
+        self.arrive(Mark::Tool(step.tool), By::Script, Some(pc), &mut store)?;
         slice.note_uses(&mut store, &slice.ground.uses[pc.index()]);
         let mut store = self.disturb(context, Onlooker::Busy, store, false)?;
         self.fail_step(pc, step.failed, &store);
@@ -430,7 +446,17 @@ impl Analysis<'_> {
             self.advance(pc, store);
         }
         let Some(mut store) = moving else { return };
-        enter.iter().for_each(|place| self.arrive(Mark::Place(*place), By::Script, None, &mut store));
+        for place in enter {
+            let mut admitted = store.clone();
+            let is_admitted = self.arrive(Mark::Place(*place), By::Script, None, &mut admitted).is_some();
+            match (&enter[1..], leave) {
+                ([], []) if !is_admitted => return,
+                ([], []) => store = admitted,
+                // It may be on already, and then no rule is asked.
+                _ if slice.heeded.is_empty() && slice.barred.is_empty() => store = admitted,
+                _ => store.add(&admitted),
+            }
+        }
         let ousted: Vec<PlaceId> = slice.ousted(enter, leave).collect();
         for mut store in self.assign(pc, values, store) {
             for place in &ousted {
@@ -462,7 +488,11 @@ impl Analysis<'_> {
         let unmoved = (!is_plain).then(|| store.clone());
         slice.close_trail(&mut store, false);
         for place in enter {
-            let scope = Context::of(Some(flow[*place].actor), Some(*place), SCRIPT);
+            // Its entry actions run at once, until they let others do so.
+            let is_prompt = enter.len() == 1 && flow[*place].entry.is_some() && shape.knows_actors;
+            let actor = Some(flow[*place].actor).filter(|_| !is_prompt);
+            let owner = Some(*place).filter(|place| !is_prompt || !shape.is_fleeting(flow, *place));
+            let scope = Context::of(actor, owner, SCRIPT);
             self.publish(scope, &store);
             let Some(entry) = flow[*place].entry else { continue };
             let started = match enter {

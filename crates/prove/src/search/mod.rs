@@ -7,6 +7,7 @@ mod hints;
 mod samples;
 mod transcript;
 mod turns;
+mod wander;
 mod world;
 
 pub use onbook_lang::write_yaml as yaml;
@@ -180,10 +181,14 @@ impl<'g> Explorer<'g> {
 
     /// Plainest first. With `thorough`, also those that only show a guard at work.
     pub fn choices(&self, world: &mut World, thorough: bool) -> Vec<Choice> {
+        self.offered(world, thorough, false)
+    }
+
+    fn offered(&self, world: &mut World, thorough: bool, is_wide: bool) -> Vec<Choice> {
         let mut choices = match world.awaited.clone() {
             _ if world.is_over() => Vec::new(),
             Some(effect) => self.answers(world, &effect),
-            None => self.turns(world),
+            None => self.turns(world, is_wide),
         };
         let is_needed = |choice: &Choice| !matches!(choice.aim, Some(Aim::Invalid(..) | Aim::Stranger(_)));
         choices.retain(|choice| thorough || is_needed(choice));
@@ -253,14 +258,24 @@ impl<'g> Explorer<'g> {
     /// Finds any way to the goal, and then looks for ways of fewer turns until there is none.
     pub fn shortest(&self, guide: &dyn Guide, effort: usize) -> Result<Vec<Choice>, bool> {
         let found = self.find(guide, Order::Guided(guide), effort);
-        let mut best = found.or_else(|is_exhausted| {
+        let found = found.or_else(|is_exhausted| {
             if is_exhausted { Err(true) } else { self.find(guide, Order::Plainest, 2 * effort) }
-        })?;
-        let mut most = Some(best.turns).filter(|turns| *turns <= SHORTENED);
+        });
+        let (mut choices, turns) = match found {
+            Ok(path) => (path.choices(), path.turns),
+            // Only a search of the usual effort goes on at random.
+            Err(is_exhausted) if effort < 32 => return Err(is_exhausted),
+            Err(is_exhausted) => {
+                let path = self.wander(guide, 6 * MOVES).ok_or(is_exhausted)?;
+                let choices = self.prune(guide, path.choices());
+                let turns = choices.iter().filter(|choice| choice.next.opens_turn()).count();
+                (choices, turns as u32)
+            }
+        };
+        let mut most = Some(turns).filter(|turns| *turns <= SHORTENED);
         while let Some(shorter) = most.and_then(|most| self.find(guide, Order::Turns(most), 8).ok()) {
-            (most, best) = (shorter.turns.checked_sub(1), shorter);
+            (most, choices) = (shorter.turns.checked_sub(1), shorter.choices());
         }
-        let mut choices = best.choices();
         self.finish_turn(&mut choices);
         Ok(choices)
     }

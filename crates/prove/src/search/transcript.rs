@@ -151,6 +151,10 @@ impl Transcript {
                 ("event", event)
             }
             Move::Judge(_) => return,
+            Move::Outage => {
+                turn.speech.outage = true;
+                return self.line("model", "cannot be reached");
+            }
             Move::Reply(Response { text, calls }) => {
                 return turn.replies.push(match calls.first() {
                     Some(call) if call.name == RECORD => json!({"record": call.args}),

@@ -42,6 +42,8 @@ struct Menu<'a> {
     /// The judgments that every message is put to.
     standing: Vec<String>,
     choices: Vec<Choice>,
+    /// It also has what seldom matters.
+    is_wide: bool,
 }
 
 impl Explorer<'_> {
@@ -107,10 +109,11 @@ impl Explorer<'_> {
         starts
     }
 
-    pub(super) fn turns(&self, world: &mut World) -> Vec<Choice> {
+    pub(super) fn turns(&self, world: &mut World, is_wide: bool) -> Vec<Choice> {
         let (now, waits) = (world.now, world.waits.clone());
         let session = world.inspect(self.flow);
-        let mut menu = Menu { explorer: self, session: &session, standing: Vec::new(), choices: Vec::new() };
+        let mut menu =
+            Menu { explorer: self, session: &session, standing: Vec::new(), choices: Vec::new(), is_wide };
         if session.session().channel() != Channel::Task {
             menu.speeches();
         }
@@ -204,7 +207,7 @@ impl Menu<'_> {
                 None,
             );
         }
-        if self.has_handler(Handler::Human) {
+        if self.is_wide || self.has_handler(Handler::Human) {
             self.say(meaning("I'd like to talk to a person.", UserIntent::Human), 3, None);
         }
         if self.has_handler(Handler::Cancel)
@@ -225,7 +228,7 @@ impl Menu<'_> {
         let stalls =
             flow.code.iter().any(|instruction| matches!(instruction.op, Op::Judge { .. } | Op::Act(_)));
         if let Some(Choice { next: Move::Say(speech), .. }) =
-            plain.filter(|_| stalls || self.has_handler(Handler::Failed))
+            plain.filter(|_| stalls || self.is_wide || self.has_handler(Handler::Failed))
         {
             self.say(Speech { outage: true, ..Rc::unwrap_or_clone(speech) }, 6, None);
         }
@@ -362,7 +365,8 @@ impl Menu<'_> {
         let (flow, stock, session) = (self.explorer.flow, self.explorer.stock(), self.session);
         let is_open = |id: &VarId| {
             let is_set = session.session().value(*id).is_some();
-            let matters = stock.watched[id.index()] || (is_set && session.is_used(*id));
+            let matters =
+                (self.is_wide && !is_set) || stock.watched[id.index()] || (is_set && session.is_used(*id));
             flow[*id].from == Source::User && !flow[*id].secret && Some(*id) != asked && matters
         };
         let mut open: Vec<VarId> = (0..flow.variables.len()).map(VarId::new).filter(is_open).collect();

@@ -49,11 +49,13 @@ pub enum Move {
     Judge(BTreeMap<String, Answer>),
     Reply(Response),
     Return(Result),
+    /// The model cannot be reached, in a turn that no words opened.
+    Outage,
 }
 
 impl Move {
     pub fn opens_turn(&self) -> bool {
-        !matches!(self, Self::Judge(_) | Self::Reply(_) | Self::Return(_))
+        !matches!(self, Self::Judge(_) | Self::Reply(_) | Self::Return(_) | Self::Outage)
     }
 }
 
@@ -80,6 +82,8 @@ pub struct World {
     pub waits: Vec<(Rc<Wait>, usize)>,
     /// Calls that the model has made in this turn.
     pub calls: usize,
+    /// The model has answered in this turn.
+    pub has_answered: bool,
 }
 
 impl World {
@@ -92,6 +96,7 @@ impl World {
             speech: None,
             waits: Vec::new(),
             calls: 0,
+            has_answered: false,
         }
     }
 
@@ -124,8 +129,9 @@ impl World {
     pub fn play(&mut self, flow: &Flow, next: &Move) -> Option<Happened> {
         let mut happened = Happened::default();
         if next.opens_turn() {
-            (self.speech, self.calls) = (None, 0);
+            (self.speech, self.calls, self.has_answered) = (None, 0, false);
         }
+        self.has_answered |= matches!(next, Move::Judge(_) | Move::Reply(_));
         let mut input = self.input(flow, next, &mut happened)?;
         for _ in 0..INPUTS {
             if let Some(input) = input.take() {
@@ -193,6 +199,10 @@ impl World {
                 return Some(None);
             }
             Move::Event(name, values) => Input::Event { name: name.clone(), values: values.clone() },
+            Move::Outage => {
+                self.speech = Some(Rc::new(Speech { outage: true, ..Speech::default() }));
+                return Some(None);
+            }
             Move::Judge(answers) => self.understand(answers, happened)?,
             Move::Reply(response) => {
                 self.calls += response.calls.len();

@@ -202,7 +202,7 @@ fn proofs_hold_and_counterexamples_play() {
                 "broken, and met by a random session too",
                 usize::from(is_scripted && refused && verdict.verdict == Verdict::Broken),
             );
-            if is_scripted && verdict.verdict == Verdict::Guarded && !proof.is_broken() {
+            if is_scripted && verdict.verdict == Verdict::Guarded {
                 println!(
                     "seed {seed}: `{}` is guarded (a random session broke it: {refused}): {:?}",
                     rule.name, verdict.reason
@@ -214,9 +214,12 @@ fn proofs_hold_and_counterexamples_play() {
         }
     }
     println!("{tally:#?}");
-    let [proved, broken, undecided] =
-        ["proved", "broken", "undecided"].map(|what| tally.get(what).copied().unwrap_or(0));
+    let [proved, broken, undecided, hidden] = ["proved", "broken", "undecided", "hidden by a broken rule"]
+        .map(|what| tally.get(what).copied().unwrap_or(0));
+    let (guarded, all) = (undecided + hidden, proved + broken + undecided + hidden);
+    // A small sample strays further from the share that holds over thousands.
+    let floor = if cases < 2_000 { 90 } else { 95 };
 
-    assert!(undecided * 10 <= proved + broken + undecided, "too many are undecided");
+    assert!((all - guarded) * 100 >= all * floor, "too many are undecided");
     assert!(proved.min(broken) as u64 >= cases / 5, "too few of a kind to show much");
 }

@@ -200,6 +200,81 @@ fn an_actor_goes_back_to_the_step_that_ran_it() {
 }
 
 #[test]
+fn the_rounds_of_a_written_list_are_counted() {
+    let body = |list: &str| format!("steps: [{{each: '{list}', as: item, do: [{{call: pay}}]}}]");
+    check("call: pay, at_most: 2", &body("[1, 2]"), Proved);
+    check("call: pay, at_most: 2", &body("[1, 2, 3]"), Broken);
+    let nested = "steps: [{each: '[1, 2]', as: row, do: [{each: '[1, 2]', as: item, do: [{call: pay}]}]}]";
+    check("call: pay, at_most: 4", nested, Proved);
+    check("call: pay, at_most: 3", nested, Broken);
+    let once = "steps: [{each: '[1]', as: item, do: [{id: sure, confirm: Sure}]}, {call: pay}]";
+    check("call: pay, after: sure", once, Proved);
+}
+
+#[test]
+fn the_other_rules_are_enforced_too() {
+    let beside = |rule: &str, other: &str, body: &str, expected| {
+        check(&format!("{rule}}}, {{name: other, {other}"), body, expected);
+    };
+    let body = |failed: &str| {
+        format!(
+            "steps: [{{id: top, ask: N, into: n, again: true}}, {{call: look, with: {{n: '{{{{ n }}}}'}}, failed: [{failed}]}}, \
+         {{call: pay, failed: [end]}}, {{id: last, say: Paid.}}, {{goto: top}}]"
+        )
+    };
+    for (rule, other) in [
+        ("call: pay, at_most: 1", "call: look, at_most: 1"),
+        ("call: pay, at_most: 1", "call: look, after: last"),
+        ("call: pay, only_if: n != null && n < 5", "call: look, only_if: args.n < 5"),
+    ] {
+        beside(rule, other, &body("end"), Proved);
+        beside(rule, other, &body("{say: Never mind.}"), Broken);
+    }
+    beside("call: pay, at_most: 1", "call: look, at_most: 2", &body("end"), Broken);
+    let looped = "steps: [{id: all, each: '[1, 2]', as: item, do: [{call: pay}]}]";
+    beside("call: pay, at_most: 1", "reach: all, at_most: 1", looped, Broken);
+}
+
+#[test]
+fn a_reaction_that_leaves_its_state_runs_once() {
+    let body = |edges: &str| {
+        format!(
+            "graph:\n  nodes: {{open: {{state: Open.}}, asked: {{event: {{name: go}}}}, shut: {{change: {{leave: [open]}}}}, \
+         pause: {{wait: 1m}}, send: {{call: pay}}}}\n  edges: [start -> open -> asked -> {edges}]"
+        )
+    };
+    check("call: pay, at_most: 1", &body("pause -> shut -> send"), Proved);
+    check("call: pay, at_most: 1", &body("send -> pause -> shut"), Broken);
+    check("call: pay, at_most: 1", &body("pause -> shut -> send -> open"), Broken);
+}
+
+#[test]
+fn no_handler_runs_before_the_script_first_holds() {
+    let body = |steps: &str| format!("steps: [{steps}]\nhandlers: {{events: {{go: [{{call: pay}}]}}}}");
+    check("call: pay, after: hello", &body("{id: hello, say: Hello.}, {ask: N, into: n}"), Proved);
+    check("call: pay, after: hello", &body("{ask: N, into: n}, {id: hello, say: Hello.}"), Broken);
+}
+
+#[test]
+fn an_outage_lets_a_handler_in_early() {
+    let body =
+        "steps: [{id: hello, act: Greet them.}, {ask: N, into: n}]\nhandlers: {events: {go: [{call: pay}]}}";
+    check("call: pay, after: hello", body, Broken);
+}
+
+#[test]
+fn a_watch_on_an_answer_reacts_once() {
+    let body = |again: bool| {
+        format!(
+            "graph:\n  nodes: {{open: {{state: Open.}}, count: {{ask: N, into: n, again: {again}}}, large: {{watch: n != null && n > 5}}, \
+         asked: {{event: {{name: go}}}}, send: {{call: pay}}}}\n  edges: [start -> open -> large, open -> asked -> count, large.yes -> send]"
+        )
+    };
+    check("call: pay, at_most: 1", &body(false), Proved);
+    check("call: pay, at_most: 1", &body(true), Broken);
+}
+
+#[test]
 fn what_the_model_chooses_is_guarded() {
     let verdict = check("call: look, only_if: args.n < 5", "steps: [{act: Look., use: [look]}]", Guarded);
     assert!(verdict.reason.unwrap().contains("model"));
