@@ -59,6 +59,7 @@ impl Source {
         if self.offline && !folder.is_dir() {
             return refuse("it has not been downloaded, and HF_HUB_OFFLINE is set");
         }
+        report(Progress::Absent);
         fs::create_dir_all(&place).at(&place)?;
         let _lock = lock(&place.join("lock"), report)?;
         if prepared.is_dir() {

@@ -31,6 +31,8 @@ pub struct LocalConfig {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
+    /// It is not on this machine yet, so the rest will take minutes.
+    Absent,
     /// In bytes, over all of the model's weights.
     Downloading {
         model: String,

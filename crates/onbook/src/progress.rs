@@ -1,6 +1,8 @@
 //! Showing the embedded model's one-time download.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use onbook_runtime::{OnProgress, Progress};
@@ -8,6 +10,19 @@ use onbook_runtime::{OnProgress, Progress};
 use crate::output::note;
 
 const BAR: &str = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+
+/// Long enough for the model's thread to have found whether it must download.
+const GLANCE: Duration = Duration::from_millis(20);
+
+static SETTING_UP: AtomicBool = AtomicBool::new(false);
+
+/// Waits out a first-time download, whose bar would draw over a line that is being typed.
+pub async fn wait_for_set_up() {
+    tokio::time::sleep(GLANCE).await;
+    while SETTING_UP.load(Ordering::Relaxed) {
+        tokio::time::sleep(GLANCE).await;
+    }
+}
 
 pub fn show() -> OnProgress {
     // The bar, and whether anything has been announced that must be followed by word that it is over.
@@ -36,5 +51,6 @@ pub fn show() -> OnProgress {
             _ => {}
         }
         *announced = progress == Progress::Preparing;
+        SETTING_UP.store(matches!(progress, Progress::Absent | Progress::Preparing), Ordering::Relaxed);
     })
 }

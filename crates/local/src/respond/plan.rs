@@ -14,6 +14,9 @@ use crate::transcript::{MESSAGE_BYTES, clip, line};
 /// A tool that fails this often since anyone last spoke is left alone.
 const MOST_FAILURES: usize = 2;
 
+/// With no task set, the model favours answering unaided by about this much, even where a lookup is plainly wanted.
+const LEANING_TO_NONE: f32 = 4.0;
+
 /// A key for the model's own use. No variable can have a name with a space.
 const REASONING: &str = "my reasoning";
 
@@ -170,5 +173,10 @@ fn choose<'a>(
     let task = format!("{}Choose the tool to run now:\n{list}", brief(request));
     let mut page = page(pen, &request.context, &task)?;
     page.answer.push_str("{\"tool\": \"");
-    Ok(tools.get(likeliest(&pen.weigh(&page, &options)?).0).copied())
+    let mut weights = pen.weigh(&page, &options)?;
+    let is_free = !matches!(request.purpose, Purpose::Act { .. } | Purpose::Goal { .. });
+    if let Some(none) = weights.get_mut(tools.len()).filter(|_| is_free) {
+        *none /= LEANING_TO_NONE;
+    }
+    Ok(tools.get(likeliest(&weights).0).copied())
 }

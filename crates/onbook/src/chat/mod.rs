@@ -208,6 +208,9 @@ impl Chat {
         if has_user && !self.status.is_over() {
             if self.listener.inspect(|flow, session| needs_model(flow, session.channel())).await? {
                 self.runtime.models().warm()?;
+                if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+                    crate::progress::wait_for_set_up().await;
+                }
             }
             let mut keyboard = Keyboard::new(self.runtime.limits().message_bytes);
             while !self.status.is_over() {
