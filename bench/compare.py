@@ -96,7 +96,7 @@ def floor_ms(folder: Path, mock_port: int) -> float:
 
 def run_onbook(onbook: str, folder: Path, mock_port: int) -> Report:
     workspace, port = Path(shutil.copytree(HERE / "workspace", folder / "workspace")), free_port()
-    env = {"MOCK_URL": f"http://127.0.0.1:{mock_port}", "ONBOOK_ADMIN_KEY": KEY}
+    env = {"MOCK_URL": f"http://127.0.0.1:{mock_port}", "ONBOOK_ADMIN_KEY": KEY, "ONBOOK_LOG": "warn"}
     command = [onbook, "dev", str(workspace), "--listen", str(port)]
     with serving(command, port, env) as (pid, start):
         idle = rss_mib(pid)

@@ -162,6 +162,8 @@ impl Machine<'_> {
         flow[id].from == Source::Flow
             && id != flow.error
             && flow.handles_events()
+            // A `transfer` writes one variable from its namesake.
+            && flow.variables.iter().filter(|other| other.name == flow[id].name).count() == 1
             && flow.places.iter().all(|place| place.value != Some(id))
             && flow.code.iter().all(|instruction| !instruction.op.written().contains(&id))
     }

@@ -31,7 +31,7 @@ use onbook_server::Mode;
 use crate::failure::Outcome;
 use crate::output::Output;
 
-/// A seventh of a turn's CPU goes to the system's allocator.
+/// With the system's allocator, a seventh of a turn's CPU goes to allocation.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

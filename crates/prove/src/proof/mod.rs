@@ -19,7 +19,7 @@ mod store;
 mod tally;
 mod transfer;
 
-use onbook_flow::{ActorId, Flow, Handler, Pc, Trigger, VarId};
+use onbook_flow::{ActorId, Flow, Handler, Pc, VarId};
 
 pub use self::analysis::{Node, Reach, analyse};
 pub use self::formula::{Formula, Known, Logic, with_arguments};
@@ -55,9 +55,7 @@ impl<'f> Ground<'f> {
         writes.iter().flatten().for_each(|variable| written[variable.index()] = true);
         let shape = Shape::new(flow);
         let rewinds = Rewinds::new(flow, &shape, &writes, &uses);
-        let mut handlers = flow.actors.iter().map(|actor| &actor.handlers).chain([&flow.handlers]);
-        let handles_events = handlers.any(|handlers| !handlers.events.is_empty())
-            || flow.watchers.iter().any(|watcher| matches!(watcher.trigger, Trigger::Event(_)));
+        let handles_events = flow.handles_events();
         let loops = loops::counted(flow, &shape);
         Self { flow, shape, logic: Logic::new(flow), rewinds, loops, writes, uses, written, handles_events }
     }
