@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use onbook_flow::{
-    Call, Effect, EvalError, Failure, Handler, Handlers, Line, Mark, Op, Pc, Port, Status, UserIntent, Value,
-    VarId,
+    Call, Effect, EvalError, Failure, Handler, Handlers, INBOX, Line, Mark, Op, Pc, Port, Status, UserIntent,
+    Value, VarId,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Mail, Pending, Task};
-use crate::people::INBOX;
 use crate::thread::{Hold, Role, Thread, ThreadId};
 use crate::variables::Origin;
 use crate::{HIDDEN, Trace, lines};

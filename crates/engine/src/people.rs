@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use onbook_flow::{
-    AskPerson, Call, Click, Closure, Effect, EffectId, Ignored, Line, Op, Outcome, Port, Speaker, Status,
-    Template, Value, Wait, WaitKind,
+    AskPerson, Call, Click, Closure, Effect, EffectId, INBOX, Ignored, Line, Op, Outcome, Port, Speaker,
+    Status, Template, Value, Wait, WaitKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,6 @@ use crate::thread::{Hold, Role, ThreadId};
 use crate::variables::Origin;
 use crate::{Trace, lines};
 
-pub const INBOX: &str = "inbox";
 const RETRY: &str = "Retry";
 const HAND_BACK: &str = "Hand back";
 const CLOSE: &str = "Close";

@@ -1,11 +1,13 @@
 //! Threads: each runs one program, and may hold for the user, a person, time or another actor.
 
 use jiff::Timestamp;
-use onbook_flow::{ActorId, Ask, Call, Closure, Effect, EffectId, Flow, Handler, Op, Pc, PlaceId, Value};
+use onbook_flow::{
+    ActorId, Ask, Call, Closure, Effect, EffectId, Flow, Handler, INBOX, Op, Pc, PlaceId, Value,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Task};
-use crate::people::{INBOX, OpenWait};
+use crate::people::OpenWait;
 use crate::questions::Question;
 use crate::talk::{Occasion, Talk};
 use crate::trail::Trail;

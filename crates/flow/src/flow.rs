@@ -10,6 +10,9 @@ use crate::{
     WatcherId, Wording,
 };
 
+/// The connection that always exists, for staff's questions and notices.
+pub const INBOX: &str = "inbox";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flow {
     pub name: String,
@@ -52,7 +55,7 @@ impl Flow {
             crate::Op::AskPerson(ask) => Some(ask.via.as_str()),
             _ => None,
         });
-        vias.filter(|via| *via != "inbox")
+        vias.filter(|via| *via != INBOX)
     }
 
     pub fn handles_events(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What must reach the disk together with a journal entry.
 
 use onbook_engine::{Session, Stepped, Trace};
-use onbook_flow::{Effect, Entry, Failure, Flow, Input, Json, Outcome};
+use onbook_flow::{Effect, Entry, Failure, Flow, INBOX, Input, Json, Outcome};
 use onbook_store::{Audit, Change, Content, Trigger};
 
 use crate::{WaitId, random_id};
@@ -54,7 +54,7 @@ pub fn changes(
                 content: Content::Notice { text: text.clone(), via: via.clone(), to: to.clone() },
             },
             // With no phone line to transfer, staff are told whom the user was meant for.
-            Effect::Escalate { id, target, .. } if target != "inbox" => {
+            Effect::Escalate { id, target, .. } if target != INBOX => {
                 let text = format!("The conversation was escalated to {}.", session.redact(target));
                 Change::File { effect: *id, content: Content::notice(text) }
             }

@@ -149,3 +149,25 @@ fn read_dotenv(path: &Path) -> Result<BTreeMap<String, String>, Diagnostics> {
         Diagnostic::error(path, "a line is not of the form NAME=value; quote a value that has spaces").into()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_missing_connection_is_named_once_and_mail_is_never_missing() {
+        let agent = "tools:
+  tool: {http: {connection: service, post: /a}}
+  mail: {email: {connection: mail}}
+  alerts: {email: {connection: alerts}}
+  service: {email: {connection: service}}
+prompt: You help.";
+        let flow = onbook_lang::compile_str(agent).flow.unwrap();
+        let workspace =
+            Workspace { root: PathBuf::new(), config: Config::default(), dotenv: BTreeMap::new() };
+        assert_eq!(
+            workspace.missing_connections(&flow).into_keys().collect::<Vec<_>>(),
+            ["alerts", "service"]
+        );
+    }
+}

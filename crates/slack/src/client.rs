@@ -90,11 +90,6 @@ impl Slack {
         Self { pauses: false, ..self.clone() }
     }
 
-    /// Whether requests can be verified, with [`Self::receive`].
-    pub fn has_signing_secret(&self) -> bool {
-        self.app.signing_secret.is_some()
-    }
-
     /// Whether Socket Mode can be used, with [`Self::listen`].
     pub fn has_app_token(&self) -> bool {
         self.app.app_token.is_some()

@@ -1,7 +1,7 @@
 //! What goes into a store and what comes out.
 
 use jiff::Timestamp;
-use onbook_flow::{Closure, EffectId, Entry, JsonObject, Outcome, Status, Wait};
+use onbook_flow::{Closure, EffectId, Entry, INBOX, JsonObject, Outcome, Status, Wait};
 use serde::{Deserialize, Serialize};
 
 /// An entry's position in its journal. The first is 1.
@@ -189,7 +189,7 @@ pub enum Content {
 impl Content {
     /// A notice for whoever reads the inbox.
     pub fn notice(text: String) -> Self {
-        Self::Notice { text, via: "inbox".to_owned(), to: None }
+        Self::Notice { text, via: INBOX.to_owned(), to: None }
     }
 }
 

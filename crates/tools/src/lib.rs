@@ -17,7 +17,7 @@ mod setback;
 mod slack;
 mod webhook;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -91,12 +91,6 @@ impl Tools {
             };
         }
         Ok(Self { endpoints, functions: Functions::new(), knowledge, limits })
-    }
-
-    /// The connections that the flow's tools, notices and questions name and the operator has not configured, in order of name.
-    pub fn missing_connections(&self, flow: &Flow) -> Vec<String> {
-        let named: BTreeSet<_> = flow.connections().collect();
-        named.into_iter().filter(|name| !self.endpoints.contains_key(*name)).map(Into::into).collect()
     }
 
     /// The outbox, when this flow's mail is written there instead of being sent.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use onbook_flow::{Act, CallStep, Expr, Mark, Op, Pc, PlaceId, ToolId, Type, VarId};
+use onbook_flow::{Act, CallStep, Expr, INBOX, Mark, Op, Pc, PlaceId, ToolId, Type, VarId};
 
 use super::graph::{Wire, port_for};
 use crate::compiler::{Compiler, Read};
@@ -212,7 +212,7 @@ impl Compiler {
     }
 
     pub(super) fn via(&mut self, at: &Lowering) -> String {
-        self.string(at.get("via")).unwrap_or_else(|| "inbox".into())
+        self.string(at.get("via")).unwrap_or_else(|| INBOX.into())
     }
 
     /// The variable of an `into` or `as`, which must be able to hold a `ty`.

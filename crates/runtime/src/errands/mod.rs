@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use onbook_flow::{Closure, EffectId, Outcome, Wait};
+use onbook_flow::{Closure, EffectId, INBOX, Outcome, Wait};
 use onbook_models::{COMMAND_LOG, OPERATIONS_LOG};
 use onbook_store::{Attempt, Content, Errand, decode, encode};
 use onbook_tools::{Connection, Sent, is_worth_retrying};
@@ -62,7 +62,7 @@ impl Couriers {
         let mut media: BTreeMap<_, _> =
             declared.map(|(name, entry)| (name.clone(), entry.as_ref().ok().map(medium))).collect();
         media.entry("mail".to_owned()).or_insert(Some(Medium::Email));
-        media.remove("inbox");
+        media.remove(INBOX);
         let public_url = workspace.server().public_url.clone();
         Self { media, public_url, permits: Arc::new(Semaphore::new(AT_ONCE as usize)) }
     }

@@ -47,11 +47,9 @@ fn debug_output_holds_no_credentials() {
 }
 
 #[tokio::test]
-async fn a_missing_connection_is_named_and_fails_its_calls() {
+async fn a_missing_connection_fails_its_calls() {
     let request = Request::new("POST /a", json!({}));
-    let flow = flow(&[request.tool.clone(), mailer("mail"), mailer("alerts"), mailer("service")]);
     let tools = load(json!({})).unwrap();
-    assert_eq!(tools.missing_connections(&flow), ["alerts", "service"]);
     mentions(
         failed(request.on(&tools, "k").await),
         "connection `service`: `tool` needs it under `connections`",
